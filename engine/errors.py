@@ -1,0 +1,30 @@
+"""The errors a user can cause. Each message is one sentence with the cause and the remedy."""
+
+
+class StationwatchError(Exception):
+    """Root of every error a user can cause."""
+
+
+class ReadError(StationwatchError):
+    """The input cannot be read as a table of readings."""
+
+
+class AmbiguousError(ReadError):
+    """The input can be read in more than one way; setting `option` to one of `choices` decides."""
+
+    def __init__(self, message: str, option: str = "", choices: dict[str, str] | None = None):
+        super().__init__(message)
+        self.option = option
+        self.choices = choices or {}
+
+
+class FitError(StationwatchError):
+    """No baseline can be fitted to this reference with these settings."""
+
+
+class ScoreError(StationwatchError):
+    """The data, row or station asked for does not go with the baseline."""
+
+
+class FileError(StationwatchError):
+    """A saved file cannot be opened or written."""
