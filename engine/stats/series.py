@@ -1,0 +1,52 @@
+"""Rows in time order: autocorrelation, runs and contiguous blocks."""
+
+import numpy as np
+
+from engine.stats.arrays import Floats, Ints, Mask
+
+
+def centred_or_zero(x: Floats) -> Floats:
+    """Deviations from each column's mean, with 0 in the gaps."""
+    present = ~np.isnan(x)
+    mean = np.where(present, x, 0.0).sum(axis=0) / np.maximum(present.sum(axis=0), 1)
+    return np.where(present, x - mean, 0.0)
+
+
+def autocorrelation(x: Floats, lags: int) -> Floats:
+    """(lags + 1, p), from lag 0. A missing cell adds nothing, so no lag reaches across it."""
+    size = 1 << (len(x) + lags).bit_length()
+    spectrum = np.fft.rfft(centred_or_zero(x), size, axis=0)
+    sums = np.fft.irfft(spectrum.real**2 + spectrum.imag**2, size, axis=0)[: lags + 1]
+    return sums / np.maximum(sums[0], 1e-300)
+
+
+def memory(x: Floats) -> Floats:
+    """(p,) rows per independent value: the integrated autocorrelation time of Geyer (1992)."""
+    rho = autocorrelation(x, max(1, len(x) // 4 * 2 - 1))
+    pairs = rho[0::2] + rho[1::2]
+    return np.maximum(1.0, 2 * (pairs * np.cumprod(pairs > 0, axis=0)).sum(axis=0) - 1)
+
+
+def runs(positions: Ints, gap: int = 0) -> list[tuple[int, int]]:
+    """Slices into sorted `positions`, cut where more than `gap` values are skipped.
+
+    >>> runs(np.array([3, 4, 9]))
+    [(0, 2), (2, 3)]
+    """
+    cuts = [0, *(np.flatnonzero(np.diff(positions) > gap + 1) + 1).tolist(), len(positions)]
+    return list(zip(cuts, cuts[1:], strict=False)) if len(positions) else []
+
+
+def spread_blocks(n: int, most: int, blocks: int = 50) -> Mask:
+    """At most `most` of `n` rows, as contiguous blocks spread evenly from first row to last."""
+    keep = np.full(n, n <= most)
+    length = max(1, most // blocks)
+    for start in np.linspace(0, max(0, n - length), min(blocks, most)).astype(int):
+        keep[start : start + length] = True
+    return keep
+
+
+def tail_limit(values: Floats, alpha: float) -> float:
+    """The 1 - alpha quantile, by an exponential fit to the top tenth of `values`."""
+    base = float(np.quantile(values, 0.9))
+    return base + float(np.mean(values[values >= base] - base)) * np.log(0.1 / alpha)
