@@ -1,0 +1,138 @@
+"""How a source is read: the user's choices, and everything inferred from the data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Literal, TypedDict
+
+import msgspec
+
+from engine.errors import ReadError
+
+DateOrder = Literal["dmy", "mdy", "ymd"]
+
+
+class ReadOptions(TypedDict, total=False):
+    """The keywords of `engine.read`. Each overrides an inference; see docs/reading.md."""
+
+    sheet: str | None
+    encoding: str | None
+    separator: str | None
+    header_row: int | None
+    first_row: int | None
+    decimal: str | None
+    time: str | Sequence[str] | None
+    time_format: str | None
+    date_order: str | None
+    timezone: str | None
+    stations: Sequence[str] | None
+    labels: Sequence[str] | None
+    missing: Sequence[float] | None
+    units: Mapping[str, str] | None
+    key: str | Sequence[str] | None
+    value: str | Sequence[str] | None
+    grid: str | None
+
+
+@dataclass(frozen=True)
+class Options:
+    """`ReadOptions` once checked. None means "infer it"; an empty tuple means "there is none"."""
+
+    sheet: str | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    header_row: int | None = None
+    first_row: int | None = None
+    decimal: Literal[".", ","] | None = None
+    time: tuple[str, ...] | None = None
+    time_format: str | None = None
+    date_order: DateOrder | None = None
+    timezone: str | None = None
+    stations: tuple[str, ...] | None = None
+    labels: tuple[str, ...] | None = None
+    missing: tuple[float, ...] | None = None
+    units: dict[str, str] | None = None
+    key: tuple[str, ...] | None = None
+    value: tuple[str, ...] | None = None
+    grid: str | None = None
+
+    @classmethod
+    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+        known = [option.name for option in fields(cls)]
+        given = {name: value for name, value in keywords.items() if value is not None}
+        for name, value in given.items():
+            if name not in known:
+                raise ReadError(f"There is no option '{name}'; the options are {', '.join(known)}.")
+            if name in ("time", "stations", "labels", "missing", "key", "value"):
+                given[name] = [value] if isinstance(value, str | int | float) else list(value)
+        try:
+            return msgspec.convert(given, cls)
+        except msgspec.ValidationError as error:
+            raise ReadError(f"A reading option is not valid: {error}.") from None
+
+    def after(self, earlier: "Options") -> "Options":
+        """These options, with an earlier file's choices where they name no column or sheet."""
+        carried = ["encoding", "separator", "header_row", "first_row", "decimal", "time_format"]
+        carried += ["date_order", "timezone", "missing", "grid"]
+        unset = [name for name in carried if getattr(self, name) is None]
+        return replace(self, **{name: getattr(earlier, name) for name in unset})
+
+
+@dataclass(frozen=True)
+class Dialect:
+    """Where the table is in a text file. Lines count from 1; `header_row` 0 means none."""
+
+    separator: str  # " " stands for any run of spaces and tabs
+    header_row: int
+    first_row: int
+
+
+@dataclass(frozen=True)
+class Clock:
+    """How each row's time is put together.
+
+    parts: column per role. The roles are stamp (a date, or a date and time), clock (a time of
+        day), year, month, day, yday, hour, minute, second and hhmm.
+    unit: how a numeric stamp counts; None for text.
+    """
+
+    parts: dict[str, str]
+    unit: str | None = None
+    order: DateOrder | None = None
+    zoned: bool = False
+
+
+@dataclass(frozen=True)
+class Long:
+    """A file with one reading per row: `keys` name the station."""
+
+    keys: tuple[str, ...]
+    unit: str | None = None
+    quality: str | None = None
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Common times for stations logged at different instants, in microseconds."""
+
+    step: int
+    hold: dict[str, int]  # how long each station's reading stays valid
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Small enough to save with a baseline, where it settles whatever a later file leaves open."""
+
+    options: Options = field(default_factory=Options)
+    sheet: str | None = None
+    dialect: Dialect | None = None
+    columns: tuple[str, ...] = ()
+    numbers: tuple[str, ...] = ()  # columns of readings: the stations, or a long file's values
+    labels: tuple[str, ...] = ()
+    comma: tuple[str, ...] = ()  # columns with a decimal comma
+    grouped: tuple[str, ...] = ()  # columns with thousands marks
+    suffixes: dict[str, str] = field(default_factory=dict)  # a unit written in every cell
+    units: dict[str, str] = field(default_factory=dict)
+    clock: Clock | None = None
+    long: Long | None = None
+    grid: Grid | None = None
+    sentinels: dict[str, tuple[float, ...]] = field(default_factory=dict)  # per station

@@ -1,0 +1,101 @@
+"""Applying a layout to one raw batch."""
+
+import numpy as np
+import polars as pl
+
+from engine.reading import cells
+from engine.reading.blocks import OVERFLOW
+from engine.reading.layout import Layout
+from engine.reading.numbers import to_numbers
+from engine.reading.table import Table
+from engine.reading.tally import Tally
+from engine.reading.times import to_times
+from engine.stats.distances import LARGEST
+
+
+def to_table(raw: pl.DataFrame, layout: Layout, tally: Tally) -> Table:
+    """The rows that hold readings, in the order of the file, sentinels still in place."""
+    values = pl.DataFrame([_readings(raw[name], layout) for name in layout.numbers])
+    time = to_times(raw, layout.clock, layout.options) if layout.clock else None
+    labels = pl.DataFrame([_stripped(raw[name]) for name in layout.labels])
+    table = Table(values, time, labels, layout=layout)
+    keep = _data_rows(raw, table, tally)
+    if keep is not None:
+        raw, table = raw.filter(keep), table[keep.arg_true()]
+    for column in table.values:
+        written = raw[column.name]
+        if layout.dialect or written.dtype == pl.String:
+            if column.null_count() > written.null_count():
+                tally.count_words(written.filter(column.is_null()).drop_nulls())
+    if OVERFLOW in raw and raw[OVERFLOW].null_count() < raw.height:
+        tally.overlong += int((raw[OVERFLOW].str.strip_chars() != "").sum())
+    tally.rows += len(table)
+    return table
+
+
+def typed_labels(labels: pl.DataFrame) -> pl.DataFrame:
+    """Text labels that are all plain numbers, as numbers. Codes such as 007 stay text."""
+
+    def typed(column: pl.Series) -> pl.Series:
+        if column.dtype == pl.String and column.null_count() < len(column):
+            for dtype in (pl.Int64, pl.Float64):
+                numbers = column.cast(dtype, strict=False)
+                if numbers.null_count() == column.null_count():
+                    return column if column.str.contains(r"^0\d|\d{16}|[a-zA-Z]").any() else numbers
+        return column
+
+    return pl.DataFrame([typed(column) for column in labels])
+
+
+def _readings(column: pl.Series, layout: Layout) -> pl.Series:
+    name = column.name
+    numbers = to_numbers(
+        column, "," if name in layout.comma else ".", layout.suffixes.get(name, "")
+    )
+    if abs(numbers.sum()) < LARGEST:  # false with a NaN or an infinity
+        return numbers
+    return numbers.set(~(numbers.abs() < LARGEST).fill_null(True), None)
+
+
+def _stripped(column: pl.Series) -> pl.Series:
+    return column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
+
+
+def _data_rows(raw: pl.DataFrame, table: Table, tally: Tally) -> pl.Series | None:
+    """Which rows to keep; None for all. Blank lines, totals and repeated headers go."""
+    layout = table.layout
+    if table.time is not None:
+        doubtful = table.time.is_null()
+    elif layout.dialect is None:
+        return None
+    else:
+        opening = raw[layout.columns[0]]
+        doubtful = table.values[:, 0].is_null()
+        if opening.dtype == pl.String:
+            doubtful |= opening.str.contains(cells.TOTAL_WORD).fill_null(False)
+    if not doubtful.any():
+        return None
+    at = doubtful.arg_true()
+    text = raw[at].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
+    numbers = table.values[at].select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    opening = text[next(iter(layout.clock.parts.values())) if layout.clock else layout.columns[0]]
+    if table.time is not None:
+        untimed = numbers & ~opening.str.contains(cells.TOTAL_WORD)
+        if untimed.any() and not tally.untimed:
+            tally.untimed_example = opening.filter(untimed)[0]
+        tally.untimed += int(untimed.sum())
+        tally.skipped += int((~untimed).sum())
+        return ~doubtful
+    # With no time to go by, a row stays if it has a reading, a status word or a numbered label.
+    status = pl.any_horizontal(
+        pl.selectors.by_name(layout.numbers).str.contains(cells.MISSING_WORD)
+    )
+    numbered = pl.any_horizontal(
+        False, pl.selectors.by_name(layout.labels).str.contains(r"^[\w.-]*\d$")
+    )
+    stays = numbers | text.select(status | numbered).to_series()
+    stays &= ~opening.str.contains(cells.TOTAL_WORD + r"[\s:.]*$")
+    tally.skipped += int((~stays).sum())
+    keep = np.ones(raw.height, dtype=bool)
+    keep[at.filter(~stays).to_numpy()] = False
+    return pl.Series(keep)
