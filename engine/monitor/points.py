@@ -1,0 +1,112 @@
+"""The points of a chart: rows, or subgroup means, with stations in a baseline's order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.errors import ScoreError
+from engine.reading import Data, Layout, Table, read
+from engine.reading.frames import as_matrix
+from engine.reading.numbers import to_numbers
+from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.distances import LARGEST
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`values` stays in the form it came in, so that a large input is never copied whole."""
+
+    values: Floats | pl.DataFrame
+    rows: Ints  # the first table row of each point
+    time: pl.Series | None = None
+    groups: pl.Series | None = None  # subgroup labels
+    sizes: Ints | None = None  # rows averaged; None for single rows
+    last_rows: Ints | None = None
+    own: Mask | None = None  # which points were part of the reference
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, at: slice | Ints) -> "Points":
+        return Points(*(None if part is None else part[at] for part in vars(self).values()))  # type: ignore[arg-type]
+
+    def block(self, start: int = 0, stop: int | None = None) -> Floats:
+        part = self.values[start:stop]
+        return part.to_numpy() if isinstance(part, pl.DataFrame) else part
+
+    def finite(self) -> Floats:
+        """All values, with NaN for any that cannot be scored."""
+        values = self.block()
+        return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    @property
+    def ends(self) -> Ints:
+        return self.rows if self.last_rows is None else self.last_rows
+
+    def kind(self, at: int) -> tuple[int, bool]:
+        """One point's subgroup size, and whether it was part of the reference."""
+        size = 1 if self.sizes is None else int(self.sizes[at])
+        return size, self.own is not None and bool(self.own[at])
+
+    def index_of(self, row: int) -> int:
+        last = int(self.ends[-1])
+        if not isinstance(row, int | np.integer) or not self.rows[0] <= row <= last:
+            raise ScoreError(f"There is no row {row}; rows count from {self.rows[0]} to {last:,}.")
+        return int(np.searchsorted(self.rows, row, side="right")) - 1
+
+
+def points_of(
+    data: Data,
+    stations: Sequence[str],
+    like: Layout,
+    subgroup: str | int | None,
+    first_row: int = 1,
+) -> Points:
+    """One point per row, with the `stations` matched by name."""
+    if isinstance(data, np.ndarray):
+        matrix, names = as_matrix(data)
+        if names == list(stations) and not isinstance(subgroup, str):
+            return _grouped(Points(matrix, first_row + np.arange(len(matrix))), None, subgroup)
+    table = read(data, like=like)
+    found = words.match_names(stations, [*table.stations, *table.labels.columns])
+    absent = [name for name in stations if name not in found]
+    # In a long file a silent station simply has no lines.
+    if absent and (not table.layout.long or not found):
+        raise ScoreError(
+            f"The data has no station {words.names(absent)}, which the baseline needs; "
+            f"it has {words.names(table.stations)}."
+        )
+    values = pl.DataFrame(
+        [
+            station(table, found[name]).alias(name)
+            if name in found
+            else pl.repeat(None, len(table), dtype=pl.Float64, eager=True).alias(name)
+            for name in stations
+        ]
+    )
+    points = Points(values, first_row + np.arange(len(table)), table.time)
+    return _grouped(points, table, subgroup)
+
+
+def station(table: Table, name: str) -> pl.Series:
+    """A station's readings, also when it was taken for a label."""
+    return table.values[name] if name in table.values else to_numbers(table.labels[name])
+
+
+def label(table: Table | None, name: str, purpose: str) -> pl.Series:
+    """Any column as text, spelt alike whether it was read as 7 or 7.0."""
+    frame = table.to_frame() if table else pl.DataFrame()
+    if not (found := words.match_names([name], frame.columns)):
+        raise ScoreError(f"The data has no column {words.quoted(name)} to {purpose}.")
+    return frame[found[name]].cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "${1}")
+
+
+def _grouped(points: Points, table: Table | None, subgroup: str | int | None) -> Points:
+    if isinstance(subgroup, str):
+        return replace(points, groups=label(table, subgroup, "form subgroups by"))
+    if subgroup:
+        return replace(points, groups=pl.Series((points.rows - 1) // subgroup + 1).cast(pl.String))
+    return points

@@ -1,0 +1,115 @@
+"""The rows and stations of a reference that a model can be estimated from."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.errors import FitError
+from engine.monitor.points import Points
+from engine.reading import Table
+from engine.stats.arrays import Floats, Ints
+from engine.stats.series import spread_blocks
+
+MOST_STATIONS = 5_000
+_MOST_CELLS = 60_000_000
+_MOST_CELLS_WITH_GAPS = 4_000_000  # each EM iteration passes over them all
+_AMPLE_ROWS_PER_STATION = 20
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    x: Floats  # (n, p) the stations that vary; no row is empty
+    names: list[str]
+    points: Points  # the same rows
+    constants: dict[str, float]
+    notes: list[str]
+
+
+def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object) -> list[str]:
+    """`labels` are columns with another job, such as naming subgroups."""
+    if chosen is None:
+        busy = words.match_names([name for name in labels if isinstance(name, str)], table.stations)
+        names = [name for name in table.stations if name not in busy.values()]
+    else:
+        chosen = [chosen] if isinstance(chosen, str) else list(map(str, chosen))
+        found = words.match_names(chosen, [*table.stations, *table.labels.columns])
+        if absent := [name for name in chosen if name not in found]:
+            raise FitError(
+                f"The data has no station {words.names(absent)}; it has {words.names(table.stations)}."
+            )
+        names = list(found.values())
+    if not 0 < len(names) <= MOST_STATIONS:
+        raise FitError(f"A baseline takes 1 to {MOST_STATIONS:,} stations, not {len(names):,}.")
+    return names
+
+
+def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[int] | None) -> Ints:
+    """Positions from 0, given row numbers from 1."""
+    span = np.asarray((1, n) if rows is None else rows)
+    excluded = np.asarray([] if exclude is None else list(exclude))
+    if span.shape != (2,) or span.dtype.kind not in "iu" or not 1 <= span[0] <= span[1] <= n:
+        raise FitError(f"The reference must be a first and a last row from 1 to {n:,}, not {rows}.")
+    if excluded.size and (
+        excluded.dtype.kind not in "iu" or not 1 <= excluded.min() <= excluded.max() <= n
+    ):
+        raise FitError(f"Rows to exclude must be whole numbers from 1 to {n:,}.")
+    keep = np.zeros(n, dtype=bool)
+    keep[span[0] - 1 : span[1]] = True
+    keep[excluded.astype(np.int64) - 1] = False
+    if not keep.any():
+        raise FitError("Every row of the reference is excluded; keep some.")
+    return np.flatnonzero(keep)
+
+
+def usable(everything: Points, at: Ints, names: list[str]) -> Sample:
+    """Set aside the stations that are mostly empty or constant, and the rows that are empty."""
+    assert isinstance(everything.values, pl.DataFrame)
+    notes = []
+    gaps = any(column.has_nulls() and column.count() for column in everything.values)
+    most = max((_MOST_CELLS_WITH_GAPS if gaps else _MOST_CELLS) // len(names), 30 * len(names))
+    if len(at) > most:
+        kept = at[spread_blocks(len(at), most)]
+        notes.append(
+            f"The fit uses {len(kept):,} of the {len(at):,} rows, in blocks spread evenly."
+        )
+        at = kept
+    points = everything if len(at) == len(everything) else everything[at]
+    assert isinstance(points.values, pl.DataFrame)
+    frame = points.values
+    counts = np.array([column.count() for column in frame])
+    if not counts.any():
+        raise FitError("The reference has no readings; choose other rows.")
+    needed = max(
+        min(np.median(counts[counts > 0]) / 2, _AMPLE_ROWS_PER_STATION * len(names)),
+        min(3, counts.max()),
+    )
+    for what, aside in (("No", counts == 0), ("Too few", (counts > 0) & (counts < needed))):
+        if aside.any():
+            listed = words.names(np.array(names, dtype=object)[aside], 30)
+            notes.append(f"{what} readings in the reference, so not watched: {listed}.")
+    live = [column for column, count in zip(frame, counts, strict=True) if count >= needed]
+    constants = {c.name: c.drop_nulls()[0] for c in live if _is_constant(c.drop_nulls().to_numpy())}
+    varying = pl.DataFrame([column for column in live if column.name not in constants])
+    if not varying.width:
+        raise FitError(
+            f"No station varies over the reference's {words.count(len(at), 'row')}; "
+            "give a longer one, from a running process."
+        )
+    x = varying.to_numpy()
+    if any(column.has_nulls() for column in varying):
+        filled = np.flatnonzero(~np.isnan(x).all(axis=1))
+        x, points = x[filled], points[filled]
+        if share := np.isnan(x).mean():
+            notes.append(
+                f"{share:.2%} of the reference's readings are missing; every row still counts, "
+                "and the limits allow for the gaps."
+            )
+    return Sample(x, varying.columns, points, constants, notes)
+
+
+def _is_constant(values: Floats) -> bool:
+    low, high = values.min(), values.max()
+    return bool(high - low <= 4 * np.spacing(max(abs(low), abs(high))) or high - low < 1e-100)
