@@ -1,6 +1,6 @@
 """The baseline file: versioned JSON. A change to these dataclasses is a change of format."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -45,7 +45,8 @@ def encode(baseline: Baseline) -> bytes:
         for column in baseline.reference_scores.head(SAVED_SCORES)
     }
     fields = {name: getattr(baseline, name) for name in _File.__dataclass_fields__}
-    return saved.encode("baseline", VERSION, _File(**fields | {"reference_scores": scores}))
+    fields["reference_scores"] = scores
+    return saved.encode("baseline", VERSION, _File(**fields))
 
 
 def load(source: saved.PathLike | bytes) -> Baseline:
@@ -58,7 +59,7 @@ def load(source: saved.PathLike | bytes) -> Baseline:
             else pl.Series(name, column.values, _TYPES[column.type])
             for name, column in file.reference_scores.items()
         )
-        baseline = Baseline(**vars(file) | {"reference_scores": scores})
+        baseline = replace(Baseline(**vars(file)), reference_scores=scores)
         if _works(baseline):
             return baseline
     except (

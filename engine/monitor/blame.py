@@ -13,7 +13,7 @@ _OFTEN = 0.25  # share of an event's points in which a link must be broken
 
 
 def blame(chart: Chart, points: Points) -> tuple[Blame, int]:
-    """Positions in `chart.stations`, and the point that shows them best. The worst point is first."""
+    """Positions in `chart.stations`, and the point that shows them best. The worst comes first."""
     x, p = points.finite(), len(chart.model.stations)
     d = chart.deviations(x, 1 if points.sizes is None else points.sizes)
     broken: Ints = np.empty(0, np.int64)

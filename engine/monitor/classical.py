@@ -1,6 +1,7 @@
 """Classical models: the sample, successive-difference, pooled or known covariance."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -20,7 +21,7 @@ Finish = Callable[[tuple[str, ...], Floats, Floats], Model]
 
 def sample(x: Floats) -> tuple[Moments, Finish]:
     found = gaussian.moments(x)
-    return found, lambda *parts: Model(*parts, "sample", found.rows, found.rows - 1)
+    return found, partial(Model, estimator="sample", rows=found.rows, dof=found.rows - 1)
 
 
 def successive_differences(x: Floats, rows: Ints, alpha: float) -> tuple[Moments, Finish]:
@@ -53,7 +54,7 @@ def pooled(x: Floats, starts: Ints) -> tuple[Moments, Finish]:
     means = earlier(np.nan_to_num(d)) / np.where(counts > 0, counts, np.nan)
     within = _about_zero(((d - means) * np.sqrt(counts / (counts + 1)))[before[:, 0] > 0])
     found = Moments(overall.center, within.covariance, within.rows + 1)
-    return found, lambda *parts: Model(*parts, "pooled", len(x), within.rows)
+    return found, partial(Model, estimator="pooled", rows=len(x), dof=within.rows)
 
 
 def known(names: list[str], mean: Floats, covariance: Floats) -> Model:
@@ -78,8 +79,9 @@ def known(names: list[str], mean: Floats, covariance: Floats) -> Model:
 def check_rows(rows: float, p: int, what: str) -> None:
     if rows < p + 2:
         raise FitError(
-            f"The reference is too short: {what} count as {rows:,.0f}, and {words.count(p, 'station')} "
-            f"need at least {p + 2:,}; give more rows or fewer stations."
+            f"The reference is too short: {what} count as {rows:,.0f}, and "
+            f"{words.count(p, 'station')} need at least {p + 2:,}; give more rows or fewer "
+            "stations, or use the method 'pca'."
         )
 
 

@@ -187,7 +187,7 @@ class Diagnosis:
         unit = f" {self._units[name]}" if name in self._units else ""
         verb = "averaged" if self._size > 1 else "read"
         if np.isnan(reading):
-            return f"Station {words.quoted(name)} is off in this event, but has no reading in row {self.row:,}."
+            return f"Station {words.quoted(name)} is off, but has no reading in row {self.row:,}."
         if chart.links and (i := j - len(model.stations)) >= 0:
             formula = chart.links.formula(i, list(map(words.quoted, model.stations)), model.center)
             gives = f", which gives {expected:.7g}" if chart.links.slopes[i].any() else ""
@@ -205,4 +205,7 @@ class Diagnosis:
             kind = f"It is {'above' if z > 0 else 'below'} its own normal range."
         else:
             kind = "It is within its own range, but out of step with the others."
-        return f"Station {words.quoted(name)} {verb} {read}{unit}; {others} {should}{unit} ({low} to {high}). {kind}"
+        return (
+            f"Station {words.quoted(name)} {verb} {read}{unit}; "
+            f"{others} {should}{unit} ({low} to {high}). {kind}"
+        )

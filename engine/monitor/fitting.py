@@ -73,7 +73,8 @@ def _check(method: str, alpha: float, subgroup: object, covariance: Any, mean: A
         raise FitError(f"There is no method {method!r}; choose from {words.listing(METHODS)}.")
     if not isinstance(alpha, int | float | np.floating) or not 1e-12 <= alpha <= 0.5:
         raise FitError(
-            f"Alpha is the chance of a false alarm, from 1e-12 to 0.5 (0.0027 is usual), not {alpha!r}."
+            "Alpha is the chance of a false alarm, from 1e-12 to 0.5 (0.0027 is usual), "
+            f"not {alpha!r}."
         )
     if not (
         subgroup is None

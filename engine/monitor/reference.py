@@ -16,7 +16,7 @@ class Reference:
 
 
 def choose_reference(table: Table) -> Reference:
-    """The earliest steady stretch: at most half the file, ending before the first lasting change."""
+    """The earliest steady stretch: at most half the file, ending before any lasting change."""
     n = len(table)
     p = sum(column.min() != column.max() for column in table.values)
     if n // 2 < max(25, 1.5 * p + 10):

@@ -38,7 +38,8 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
         found = words.match_names(chosen, [*table.stations, *table.labels.columns])
         if absent := [name for name in chosen if name not in found]:
             raise FitError(
-                f"The data has no station {words.names(absent)}; it has {words.names(table.stations)}."
+                f"The data has no station {words.names(absent)}; "
+                f"it has {words.names(table.stations)}."
             )
         names = list(found.values())
     if not 0 < len(names) <= MOST_STATIONS:
@@ -102,10 +103,10 @@ def usable(everything: Points, at: Ints, names: list[str]) -> Sample:
     if any(column.has_nulls() for column in varying):
         filled = np.flatnonzero(~np.isnan(x).all(axis=1))
         x, points = x[filled], points[filled]
-        if share := np.isnan(x).mean():
+        if missing := int(np.isnan(x).sum()):
             notes.append(
-                f"{share:.2%} of the reference's readings are missing; every row still counts, "
-                "and the limits allow for the gaps."
+                f"The reference lacks {missing:,} of its {x.size:,} readings; every row still "
+                "counts, and the limits allow for the gaps."
             )
     return Sample(x, varying.columns, points, constants, notes)
 

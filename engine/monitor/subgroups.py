@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from engine.monitor.points import Points
 from engine.stats.arrays import Floats, Ints
@@ -37,7 +38,7 @@ def means(points: Points) -> Points:
     lengths = np.diff(starts, append=len(x))
     present = ~np.isnan(x)
 
-    def total(values: Floats) -> Floats:
+    def total(values: ArrayLike) -> Floats:
         return np.add.reduceat(values, starts, axis=0)
 
     counts, filled = total(1.0 * present), 1.0 * present.any(axis=1)

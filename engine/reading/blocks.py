@@ -1,7 +1,9 @@
 """The body of a text file as polars frames, one line-aligned block at a time."""
 
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -12,6 +14,7 @@ from engine.reading.header import SPACED_FIELD
 from engine.reading.source import size_of
 
 BLOCK_BYTES = 16 * bounds.MB
+_AHEAD = 2
 OVERFLOW = "\0overflow"  # the first field past the last column
 _HEAD_LINES = 2_000
 _WINDOWS = 24
@@ -63,11 +66,16 @@ class Body:
     def frames(self, numbers: Collection[str] = ()) -> Iterator[pl.DataFrame]:
         """Every row. `numbers` come as floats for as long as they are plain, and then as text."""
         at = self.start
-        while block := self._block(at, BLOCK_BYTES):
-            at += len(block)
-            frame = self._parse(block, numbers)
-            numbers = [name for name in numbers if frame[name].dtype != pl.String]
-            yield frame
+        ahead: deque[Future[pl.DataFrame]] = deque()
+        with ThreadPoolExecutor(_AHEAD) as pool:  # keeps the cores busy between blocks
+            while True:
+                while len(ahead) <= _AHEAD and (block := self._block(at, BLOCK_BYTES)):
+                    at += len(block)
+                    ahead.append(pool.submit(self._parse, block, numbers))
+                if not ahead:
+                    return
+                yield (frame := ahead.popleft().result())
+                numbers = [name for name in numbers if frame[name].dtype != pl.String]
 
     def _block(self, at: int, size: int) -> bytes:
         self.file.seek(min(at + size, self.end))

@@ -18,7 +18,10 @@ TOTAL_WORD = (
     r"(?i)^(?:(?:grand |sub)?totals?|sum(?:me|mary)?|mean|averages?|avg|min(?:imum)?"
     r"|max(?:imum)?|median|count|std.*|st\.? ?dev.*|standard deviation|gesamt|mittelwert)\b"
 )
-CLOCK = r"(?i)^\d{1,2}(?::\d\d|h\d\d|[:.]\d\d[:.]\d\d(?:[.,]\d+)?)(?: ?[ap]m)?(?: ?(?:z|[a-z]{3,4}|[+-][\d:]+))?$"
+CLOCK = (
+    r"(?i)^\d{1,2}(?::\d\d|h\d\d|[:.]\d\d[:.]\d\d(?:[.,]\d+)?)"
+    r"(?: ?[ap]m)?(?: ?(?:z|[a-z]{3,4}|[+-][\d:]+))?$"
+)
 
 _NUMBER = re.compile(
     r"[-+(−–]?[$€£]?(?:\d+|\d{1,3}(?:[,.' ’]\d{2,3})*[,.' ’]\d{3}|(?=[.,]\d))(?:[.,]\d*)?"

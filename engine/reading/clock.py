@@ -101,7 +101,7 @@ def _chosen(sample: pl.DataFrame, kinds: dict[str, str], options: Options) -> Cl
 def _clock_of(sample: pl.DataFrame, stamp: str, kind: str, time_of_day: str | None = None) -> Clock:
     parts = {"stamp": stamp} | ({"clock": time_of_day} if time_of_day else {})
     written = sample[time_of_day or stamp]
-    values = tidied(spread(written)) if written.dtype == pl.String else []
+    values = tidied(spread(written)).to_list() if written.dtype == pl.String else []
     spellings = [spelling_of("1970-01-01 " * bool(time_of_day) + value, "dmy") for value in values]
     zoned = any(spelling and spelling.zoned for spelling in spellings)
     return Clock(parts, None if kind == "stamp" else kind, zoned=zoned)

@@ -89,7 +89,8 @@ def _one_after_another(tables: list[Table], notes: list[str]) -> Table:
         tables = sorted(tables, key=lambda t: micros(t.time)[0] if t.time is not None else 0)
     first = tables[0]
     time = None if first.time is None else first.time.name
-    frames, stations, units = [], dict.fromkeys(first.stations), {}
+    frames, stations = [], dict.fromkeys(first.stations)
+    units: dict[str, str] = {}
     for table in tables:
         spelled = {own: name for name, own in words.match_names(stations, table.stations).items()}
         if time is None and not spelled:

@@ -51,5 +51,5 @@ def _from_pandas(data: Any) -> pl.DataFrame:
             column = column.dt.to_timestamp()
         elif column.dtype == object:
             column = column.astype("string")
-        columns.append(pl.from_pandas(column).alias(name))
+        columns.append(pl.Series(name, column))
     return pl.DataFrame(columns)

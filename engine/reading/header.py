@@ -298,5 +298,9 @@ def _with_groups(names: Row, above: Row) -> Row:
     group, result = "", []
     for name, heading in zip(names, [*above, *[""] * len(names)], strict=False):
         group = heading or group
-        result.append(f"{group} {name}".strip() if name and seen[name] > 1 and not cells.names_time(name) else name)
+        result.append(
+            f"{group} {name}".strip()
+            if name and seen[name] > 1 and not cells.names_time(name)
+            else name
+        )
     return result

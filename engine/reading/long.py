@@ -21,7 +21,8 @@ _KEY = re.compile(
     r"|instrument|machine|asset|node)(?: (?:name|id|path|code|num|number|no))?$|^(?:name|path|id)$"
 )
 _VALUE = re.compile(
-    r"^(?:(?:tag|float|numeric|sensor|raw|result|data) ?)?(?:v|val|value|reading|result|wert|valor|valeur)$"
+    r"^(?:(?:tag|float|numeric|sensor|raw|result|data) ?)?"
+    r"(?:v|val|value|reading|result|wert|valor|valeur)$"
     r"|^(?:sample )?measurement$|^arithmetic mean$|\bconcentration$"
 )
 _UNIT = re.compile(r"^(?:eng(?:ineering)? ?|reporting )?(?:units?|uom)(?: of measure)?$")
@@ -133,7 +134,8 @@ def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
     key = labels[list(long.keys)].select(pl.concat_str(parts, separator=" ").alias("key"))
     bounds.check_columns(key.n_unique() * values.width, "stations")
     groups = key.with_row_index().group_by("key").agg("index").sort("key")
-    times, traces, units = micros(table.time), [], {}
+    times, units = micros(table.time), {}
+    traces: list[Trace] = []
     names = distinct_names(
         [
             f"{key} {name}" if values.width > 1 else key
@@ -170,8 +172,8 @@ def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
         and head[["\0", name]].n_unique() == instants
     ]
     note = (
-        f"The file is long: {words.count(len(table), 'row')} of {words.names(values.columns)} became "
-        f"{words.count(len(traces), 'station')}, named by {words.names(long.keys)}."
+        f"The file is long: {words.count(len(table), 'row')} of {words.names(values.columns)} "
+        f"became {words.count(len(traces), 'station')}, named by {words.names(long.keys)}."
     )
     layout = replace(table.layout, units=units | (table.layout.options.units or {}))
     return traces, replace(

@@ -25,7 +25,17 @@ class Style:
 
 
 def style_of(column: pl.Series) -> Style:
-    text = column.drop_nulls().str.strip_chars()
+    text = column.drop_nulls()
+    if len(text) and not text.cast(pl.Float64, strict=False).has_nulls():  # usual, and much quicker
+        pointed, unsure = (
+            text.str.contains(".", literal=True).sum(),
+            text.str.contains(_EITHER).sum(),
+        )
+        if pointed > unsure:
+            return Style(".")
+        if not pointed or unsure == len(text):
+            return Style(None, text[0] if pointed else None)
+    text = text.str.strip_chars()
     suffixes = text.str.extract(_SUFFIX).drop_nulls()
     suffix = suffixes.mode().min() if 2 * len(suffixes) > len(text) else ""
     suffix = suffix if isinstance(suffix, str) and cells.is_unit(suffix) else ""
@@ -44,6 +54,8 @@ def style_of(column: pl.Series) -> Style:
 
 def to_numbers(column: pl.Series, decimal: str = ".", suffix: str = "") -> pl.Series:
     """Float64, null where a cell is not a number. `decimal` decides only the doubtful cells."""
+    if column.dtype == pl.Float64:
+        return column
     if column.dtype != pl.String:
         return column.cast(pl.Float64, strict=False)
     if decimal == ".":

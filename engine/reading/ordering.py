@@ -52,11 +52,11 @@ def in_time_order(table: Table, *, wide: bool = True) -> Table:
             f"The clock goes back an hour at {words.moment(time[int(put_back.argmax())])}; "
             "both passes are kept, in the order logged."
         )
-    if (late := np.count_nonzero(np.diff(key) < 0)) > 0:
+    if (late := int(np.count_nonzero(np.diff(key) < 0))) > 0:
         order = np.argsort(key, kind="stable")
         table, key = table[order], key[order]
         notes += [f"Time steps back in {words.count(late, 'place')}; the rows were sorted."] * wide
-    notes += repeats_note(np.count_nonzero(np.diff(key) == 0)) * wide
+    notes += repeats_note(int(np.count_nonzero(np.diff(key) == 0))) * wide
     return replace(table, notes=table.notes + notes)
 
 

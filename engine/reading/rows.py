@@ -24,9 +24,9 @@ def to_table(raw: pl.DataFrame, layout: Layout, tally: Tally) -> Table:
         raw, table = raw.filter(keep), table[keep.arg_true()]
     for column in table.values:
         written = raw[column.name]
-        if layout.dialect or written.dtype == pl.String:
-            if column.null_count() > written.null_count():
-                tally.count_words(written.filter(column.is_null()).drop_nulls())
+        as_text = layout.dialect or written.dtype == pl.String
+        if as_text and column.null_count() > written.null_count():
+            tally.count_words(written.filter(column.is_null()).drop_nulls())
     if OVERFLOW in raw and raw[OVERFLOW].null_count() < raw.height:
         tally.overlong += int((raw[OVERFLOW].str.strip_chars() != "").sum())
     tally.rows += len(table)
@@ -52,7 +52,7 @@ def _readings(column: pl.Series, layout: Layout) -> pl.Series:
     numbers = to_numbers(
         column, "," if name in layout.comma else ".", layout.suffixes.get(name, "")
     )
-    if abs(numbers.sum()) < LARGEST:  # false with a NaN or an infinity
+    if abs(float(numbers.sum())) < LARGEST:  # false with a NaN or an infinity
         return numbers
     return numbers.set(~(numbers.abs() < LARGEST).fill_null(True), None)
 

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -25,7 +26,7 @@ _ALL = np.array(sorted(_CERTAIN | _LIKELY))
 class Census:
     """Per station: how often each candidate occurs, and the range of all other readings.
 
-    Adding the same rows in any batches gives the same census.
+    Adding the same rows in any batches gives the same codes.
     """
 
     counts: dict[str, Counter[float]] = field(default_factory=dict)
@@ -33,16 +34,16 @@ class Census:
 
     def add(self, columns: Sequence[pl.Series]) -> "Census":
         for column in columns:
-            values = column.drop_nulls().to_numpy()
-            low, high = values.min(initial=np.inf), values.max(initial=-np.inf)
+            low, high = cast("tuple[float, float]", (column.min(), column.max()))
             counts = self.counts.setdefault(column.name, Counter())
-            if (within := _ALL[(low <= _ALL) & (high >= _ALL)]).size:
-                coded = np.isin(values, within)
-                if coded.any():
-                    found, times = np.unique(values[coded], return_counts=True)
-                    counts.update(dict(zip(found.tolist(), times.tolist(), strict=True)))
-                    rest = values[~coded]
-                    low, high = rest.min(initial=np.inf), rest.max(initial=-np.inf)
+            if not column.count():
+                low, high = np.inf, -np.inf
+            elif low in _ALL or high in _ALL:  # a candidate between other readings is never far out
+                values = column.drop_nulls().to_numpy()
+                coded = np.isin(values, _ALL[(low <= _ALL) & (high >= _ALL)])
+                found, times = np.unique(values[coded], return_counts=True)
+                counts.update(dict(zip(found.tolist(), times.tolist(), strict=True)))
+                low, high = values[~coded].min(initial=np.inf), values[~coded].max(initial=-np.inf)
             before = self.ranges.get(column.name, (low, high))
             self.ranges[column.name] = (min(low, before[0]), max(high, before[1]))
         return self

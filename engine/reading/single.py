@@ -66,7 +66,7 @@ class Reading:
                 steps, latest = np.diff(times), times[-1:]
                 if (steps < 0).any():
                     raise NotStreamable
-                repeats += np.count_nonzero(steps == 0)
+                repeats += int(np.count_nonzero(steps == 0))
             census = Census().add(table.values.get_columns())
             # What is far out in the whole file is far out in its batch, so none is missed; the
             # verdict needs all rows, and only a file that raises the question pays for it.

@@ -103,7 +103,12 @@ def _fits(f: Floats) -> tuple[Ints, Floats, Floats, Floats]:
     centred = shapes - (shapes @ sizes / len(f))[:, None]
     products = centred @ np.add.reduceat(f, edges[:-1], axis=0)
     heights = products / (centred**2 @ sizes)[:, None]
-    return edges, centred, heights, heights * products * (lengths * sizes.mean() >= _LASTING)[:, None]
+    return (
+        edges,
+        centred,
+        heights,
+        heights * products * (lengths * sizes.mean() >= _LASTING)[:, None],
+    )
 
 
 def _strongest(features: Floats, start: int, stop: int, early: int) -> _Change | None:
@@ -117,7 +122,9 @@ def _strongest(features: Floats, start: int, stop: int, early: int) -> _Change |
     best, each = gains.argmax(axis=0), np.arange(f.shape[1])
     height, gain = heights[best, each], gains[best, each]
     residuals = present * (f - np.repeat(shapes[best].T * height, np.diff(edges), axis=0))
-    variance = np.maximum((residuals**2).sum(axis=0) / np.maximum(present.sum(axis=0) - 4, 1), 1e-12)
+    variance = np.maximum(
+        (residuals**2).sum(axis=0) / np.maximum(present.sum(axis=0) - 4, 1), 1e-12
+    )
     memories = memory(residuals)
     noise, dof = variance * memories, 3 * n / memories
     if len(features) - stop >= 1.5 * n:

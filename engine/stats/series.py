@@ -1,5 +1,7 @@
 """Rows in time order: autocorrelation, runs and contiguous blocks."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
@@ -34,7 +36,7 @@ def runs(positions: Ints, gap: int = 0) -> list[tuple[int, int]]:
     [(0, 2), (2, 3)]
     """
     cuts = [0, *(np.flatnonzero(np.diff(positions) > gap + 1) + 1).tolist(), len(positions)]
-    return list(zip(cuts, cuts[1:], strict=False)) if len(positions) else []
+    return list(pairwise(cuts)) if len(positions) else []
 
 
 def spread_blocks(n: int, most: int, blocks: int = 50) -> Mask:
