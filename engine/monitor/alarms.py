@@ -4,13 +4,12 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 import numpy as np
-import polars as pl
 
 from engine.monitor.points import Points
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Ints
 from engine.stats.series import runs
 
-OFF_DELAY = 5  # points in control that an alarm bridges
+GROSS = 2.0  # a severity that makes an event without waiting for the on-delay
 _EVIDENCE = 32  # points kept per alarm for its diagnosis
 
 
@@ -22,8 +21,8 @@ class Alarm:
     end_time: datetime | None
     last_point: int  # counted from the first ever scored
     count: int  # points out of control
-    # Its worst point first, then others from all over it, each as row, severity, subgroup size,
-    # whether it was in the reference, and the readings.
+    # Its worst point first, then its onset and others from all over it, each as row, severity,
+    # subgroup size, whether it was in the reference, the readings, and any forecast of them.
     evidence: Floats
 
     @property
@@ -34,10 +33,12 @@ class Alarm:
     def peak_severity(self) -> float:
         return float(self.evidence[0, 1])
 
-    @property
-    def points(self) -> Points:
+    def points(self, stations: int) -> Points:
         rows, sizes, own = self.evidence[:, [0, 2, 3]].astype(np.int64).T
-        return Points(self.evidence[:, 4:], rows, sizes=sizes, own=own > 0)
+        values, forecast = np.hsplit(self.evidence[:, 4:], [stations])
+        return Points(
+            values, rows, sizes=sizes, own=own > 0, forecast=forecast if forecast.size else None
+        )
 
     def joined(self, later: "Alarm") -> "Alarm":
         return replace(
@@ -51,34 +52,34 @@ class Alarm:
 
 def _thinned(evidence: Floats) -> Floats:
     """The same points whatever the order they came in, so batches do not matter."""
-    peak = np.lexsort((evidence[:, 0], -evidence[:, 1]))[0]
+    rows, severity = evidence[:, 0], evidence[:, 1]
+    peak, onset = np.lexsort((rows, -severity))[0], np.lexsort((rows, severity < GROSS))[0]
     # Multiples of the golden ratio spread evenly over any stretch of rows.
-    spread = np.argsort(evidence[:, 0] * 0.6180339887498949 % 1)[:_EVIDENCE]
-    return evidence[[peak, *spread[spread != peak]]]
+    spread = np.argsort(rows * 0.6180339887498949 % 1)[:_EVIDENCE]
+    return evidence[list(dict.fromkeys([peak, onset, *spread]))]
 
 
 def merge_alarms(
-    points: Points, scores: pl.DataFrame, seen: int, current: Alarm | None
-) -> tuple[list[Alarm], Alarm | None]:
-    """The alarms that have ended, and the one still open. `seen` points came before these."""
-    at = scores["out_of_control"].arg_true().to_numpy().astype(np.int64)
-    out, severity = points[at], scores["severity"].gather(at).to_numpy()
-    sizes = np.ones(len(at)) if out.sizes is None else out.sizes
-    own = np.zeros(len(at)) if out.own is None else out.own
-    evidence, ends = np.column_stack([out.rows, severity, sizes, own, out.finite()]), out.ends
+    out: Points, numbers: Ints, severity: Floats, current: Alarm | None, bridge: int
+) -> list[Alarm]:
+    """`out` are the points out of control, and `numbers` count them among all points."""
+    sizes = np.ones(len(out)) if out.sizes is None else out.sizes
+    own = np.zeros(len(out)) if out.own is None else out.own
+    forecast = [] if out.forecast is None else [out.forecast]
+    columns: list[np.ndarray] = [out.rows, severity, sizes, own, out.finite(), *forecast]
+    evidence = np.column_stack(columns)
     alarms = [current] if current else []
-    for a, b in runs(at, OFF_DELAY):
+    for a, b in runs(numbers, bridge):
         alarm = Alarm(
             int(out.rows[a]),
-            int(ends[b - 1]),
+            int(out.ends[b - 1]),
             None if out.time is None else out.time[a],
             None if out.time is None else out.time[b - 1],
-            seen + int(at[b - 1]),
+            int(numbers[b - 1]),
             b - a,
-            _thinned(evidence[a:b]),
+            evidence[a:b] if b - a == 1 else _thinned(evidence[a:b]),
         )
-        if alarms and seen + at[a] - alarms[-1].last_point <= OFF_DELAY + 1:
+        if alarms and numbers[a] - alarms[-1].last_point <= bridge + 1:
             alarm = alarms.pop().joined(alarm)
         alarms.append(alarm)
-    still_open = alarms and seen + len(points) - alarms[-1].last_point <= OFF_DELAY + 1
-    return (alarms[:-1], alarms[-1]) if still_open else (alarms, None)
+    return alarms

@@ -1,19 +1,20 @@
 """The fitted, saved model, and everything that can be asked of it."""
 
 import hashlib
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar, Unpack
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 import numpy as np
 import polars as pl
 
-from engine import saved
+from engine import saved, words
 from engine.errors import ScoreError
-from engine.monitor import scoring, subgroups
+from engine.monitor import scoring, sensitivity, subgroups
 from engine.monitor.chart import Chart
-from engine.monitor.points import Points, points_of
+from engine.monitor.points import Points
+from engine.monitor.rules import Rules
 from engine.monitor.scoring import State, Step
 from engine.reading import Data, Layout, ReadOptions, Table, read, stream
 from engine.stats.arrays import Floats
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from engine.monitor.diagnosis import Diagnosis
 
 T = TypeVar("T")
+_REMEMBERED_ROWS = 400  # further back, a row's weight in the smoothed check is below rounding
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,17 +31,29 @@ class Baseline:
     """What normal looks like. Make one with `engine.fit` or `engine.load`."""
 
     method: str
-    chart: Chart = field(repr=False)
+    charts: dict[str, Chart] = field(repr=False)  # per mode; without modes the one key is ""
     stations: list[str]  # all that are watched, in the order of the reference's columns
     reference: list[tuple[int, int]]  # stretches of rows, both ends included
-    subgroup: str | int | None = None
+    rules: Rules = field(default_factory=Rules)
+    rows_per_week: float | None = None
     notes: list[str] = field(default_factory=list, repr=False)
     layout: Layout = field(default_factory=Layout, repr=False)
     reference_scores: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    reference_rows: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+
+    @property
+    def chart(self) -> Chart:
+        """The only chart, or that of the first mode."""
+        return next(iter(self.charts.values()))
 
     @property
     def alpha(self) -> float:
         return self.chart.alpha
+
+    @property
+    def events_per_week(self) -> float | None:
+        """The false events that alpha allows at the reference's sampling rate, if it had times."""
+        return sensitivity.events_per_week(self.alpha, self.rows_per_week)
 
     @property
     def units(self) -> dict[str, str]:
@@ -65,28 +79,64 @@ class Baseline:
 
     def score(self, data: Data) -> pl.DataFrame:
         """A row per table row, or per subgroup, judged as new data (Phase II)."""
-        return self._whole(data, lambda step: step.scores)
+        return self._whole(data, lambda step: step.scores, events=False)
 
     def events(self, data: Data) -> pl.DataFrame:
         """A row per stretch that needs attention, with its suspects."""
-        return self._whole(data, lambda step: step.events)
+        from engine.monitor.events import in_order
 
-    def contributions(self, data: Data) -> pl.DataFrame:
-        """A column per station: its conditional MYT term over T². Shares need not sum to 1."""
-        shares = self.chart.contributions(self._points(data))
-        return pl.DataFrame([shares[name] for name in self.stations])
+        return in_order(self._whole(data, lambda step: step.events, events=True))
+
+    def contributions(self, data: Data, to: Literal["myt", "t2", "spe"] = "myt") -> pl.DataFrame:
+        """A column per station: its conditional MYT term over T². These need not sum to 1.
+
+        A PCA baseline also gives each station's share of its "t2" and of its "spe", which do.
+        """
+        if to != "myt" and not (
+            to in ("t2", "spe") and all(c.subspace for c in self.charts.values())
+        ):
+            raise ScoreError(
+                f"Contributions are to 'myt', or with PCA to 't2' or 'spe', not {to!r}."
+            )
+        points = self._points(data)
+        running = self.rules.running.settled(points, None)[0] if self.rules.running else None
+        parts = scoring.divided(self, points, running)
+        shares = [(at, self.charts[mode].contributions(own, to)) for mode, at, own in parts]
+        ordered = scoring.in_order(shares, len(points))
+        return pl.DataFrame([ordered[name] for name in self.stations])
 
     def explain(self, data: Data, row: int) -> "Diagnosis":
         """Diagnose one row, counted from 1, or the subgroup that holds it."""
         points = self._points(data)
         at = points.index_of(row)
-        point = points[at : at + 1]
-        return self.diagnose(point, signal=bool(self.chart.scores(point)["out_of_control"][0]))
+        remembers = any(chart.dynamics for chart in self.charts.values())
+        first = 0 if self.rules.running else max(0, at - _REMEMBERED_ROWS * remembers)
+        recent = replace(points[first : at + 1], groups=None)
+        return self.diagnose_point(scoring.step(self, self.start(), recent, last=True), at - first)
 
-    def diagnose(self, points: Points, *, signal: bool = True) -> "Diagnosis":
+    def diagnose_point(self, step: Step, at: int) -> "Diagnosis":
+        """Of the point at position `at` in a step."""
+        for part in step.parts:
+            if (own := np.flatnonzero(part.at == at)).size:
+                signal = bool(step.scores["out_of_control"][at])
+                return self.diagnose(part.with_forecast(own), part.mode, signal=signal)
+        row, why = step.scores["row"][at], step.scores["unscored"][at]
+        raise ScoreError(f"Row {row:,} is not scored ({why}), so there is nothing to explain.")
+
+    def diagnose(self, points: Points, mode: str, *, signal: bool = True) -> "Diagnosis":
         from engine.monitor.diagnosis import Diagnosis
 
-        return Diagnosis.of(self.chart, self.units, points, signal=signal)
+        return Diagnosis.of(self.charts[mode], self.units, points, signal=signal)
+
+    def without(self, stations: str | Iterable[str]) -> "Baseline":
+        """A copy with exactly these stations out of service: rows are judged on the others."""
+        wanted = [stations] if isinstance(stations, str) else list(stations)
+        found = words.match_names(wanted, self.stations)
+        if absent := [name for name in wanted if name not in found]:
+            raise ScoreError(f"The baseline has no station {words.names(absent)}.")
+        if len(found) == len(self.stations):
+            raise ScoreError("At least one station has to stay in service.")
+        return replace(self, rules=replace(self.rules, out_of_service=tuple(found.values())))
 
     def start(self) -> State:
         """The state before any row has been seen."""
@@ -100,28 +150,36 @@ class Baseline:
         if state.baseline != self._fingerprint:
             raise ScoreError("This state belongs to another baseline; begin again with start().")
         if batch is None:
-            groups = pl.Series(dtype=pl.String) if self.subgroup else None
+            groups = pl.Series(dtype=pl.String) if self.rules.subgroup else None
             rows = Points(np.empty((0, len(self.stations))), np.empty(0, np.int64), groups=groups)
         else:
             rows = self.rows_of(batch, state.rows + 1)
         return scoring.step(self, state, rows, last=last or batch is None)
 
     def stream(
-        self, data: Data, consume: Callable[[Iterator[Step]], T], **options: Unpack[ReadOptions]
+        self,
+        data: Data,
+        consume: Callable[[Iterator[Step]], T],
+        *,
+        events: bool = True,
+        **options: Unpack[ReadOptions],
     ) -> T:
-        """Score a file of any size, handing the steps to `consume`; see `engine.reading.stream`."""
+        """Score a file of any size, handing the steps to `consume`; see `engine.reading.stream`.
+
+        Without `events` it is quicker, and only the steps' scores are of use.
+        """
 
         def steps(batches: Iterator[Table]) -> Iterator[Step]:
             state, batch = self.start(), next(batches, None)
             while batch is not None:
                 following = next(batches, None)
                 yield (step := self.step(state, batch, last=following is None))
-                state, batch = (step.state if following is not None else state), following
+                state, batch = step.state if events else step.scoring_state, following
 
         return stream(data, lambda batches: consume(steps(batches)), like=self.layout, **options)
 
     def rows_of(self, data: Data, first_row: int = 1) -> Points:
-        return points_of(data, self.chart.stations, self.layout, self.subgroup, first_row)
+        return self.rules.rows(data, self.stations, self.layout, first_row)
 
     def describe(self) -> list[str]:
         """The limits with their formulas and inputs, for checking by hand."""
@@ -140,9 +198,11 @@ class Baseline:
 
     def _points(self, data: Data) -> Points:
         rows = self.rows_of(data)
-        return subgroups.means(rows) if self.subgroup else rows
+        return subgroups.means(rows) if self.rules.subgroup else rows
 
-    def _whole(self, data: Data, part: Callable[[Step], pl.DataFrame]) -> pl.DataFrame:
+    def _whole(
+        self, data: Data, part: Callable[[Step], pl.DataFrame], *, events: bool
+    ) -> pl.DataFrame:
         if isinstance(data, np.ndarray | Table | pl.DataFrame):
             return part(self.step(self.start(), data, last=True))
 
@@ -150,9 +210,10 @@ class Baseline:
             frames = list(map(part, steps))
             return pl.concat([frame for frame in frames if frame.height] or frames[:1])
 
-        return self.stream(data, joined)
+        return self.stream(data, joined, events=events)
 
     @cached_property
     def _fingerprint(self) -> str:
-        identity = repr((self.chart.stations, self.alpha, self.subgroup)).encode()
-        return hashlib.sha256(identity + self.center.tobytes()).hexdigest()[:16]
+        identity = repr((self.stations, self.method, self.rules.subgroup, bool(self.chart.health)))
+        centers = b"".join(chart.model.center.tobytes() for chart in self.charts.values())
+        return hashlib.sha256(identity.encode() + centers).hexdigest()[:16]

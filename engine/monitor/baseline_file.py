@@ -1,20 +1,26 @@
 """The baseline file: versioned JSON. A change to these dataclasses is a change of format."""
 
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import starmap
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from engine import saved
-from engine.errors import FileError, StationwatchError
+from engine.errors import FileError
 from engine.monitor.baseline import Baseline
 from engine.monitor.chart import Chart
-from engine.monitor.points import points_of
-from engine.reading import Layout, Table
+from engine.monitor.episodes import merge_episodes
+from engine.monitor.points import Points
+from engine.monitor.rules import Rules
+from engine.reading import Layout
 
 VERSION = 1
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
+_FRAMES = ("reference_scores", "reference_rows")
+_DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError, pl.exceptions.PolarsError)
 _TYPES = {"Int64": pl.Int64, "Float64": pl.Float64, "Boolean": pl.Boolean, "String": pl.String}
 
 
@@ -28,64 +34,60 @@ class _Column:
 @dataclass(frozen=True)
 class _File:
     method: str
-    chart: Chart
+    charts: dict[str, Chart]
     stations: list[str]
     reference: list[tuple[int, int]]
-    subgroup: str | int | None
+    rules: Rules
+    rows_per_week: float | None
     notes: list[str]
     layout: Layout
     reference_scores: dict[str, _Column]
+    reference_rows: dict[str, _Column]
 
 
 def encode(baseline: Baseline) -> bytes:
-    scores = {
-        column.name: _Column("Datetime", column.dt.epoch("us").to_list(), column.dtype.time_zone)
-        if isinstance(column.dtype, pl.Datetime)
-        else _Column(str(column.dtype), column.to_list())
-        for column in baseline.reference_scores.head(SAVED_SCORES)
-    }
     fields = {name: getattr(baseline, name) for name in _File.__dataclass_fields__}
-    fields["reference_scores"] = scores
+    for name in _FRAMES:
+        fields[name] = {column.name: _saved(column) for column in fields[name].head(SAVED_SCORES)}
     return saved.encode("baseline", VERSION, _File(**fields))
 
 
 def load(source: saved.PathLike | bytes) -> Baseline:
     """Open a baseline saved with `Baseline.save`, from a path or from the file's bytes."""
-    file = saved.decode(saved.contents(source), "baseline", VERSION, _File)
-    try:
-        scores = pl.DataFrame(
-            pl.Series(name, column.values, pl.Int64).cast(pl.Datetime("us", column.zone))
-            if column.type == "Datetime"
-            else pl.Series(name, column.values, _TYPES[column.type])
-            for name, column in file.reference_scores.items()
-        )
-        baseline = replace(Baseline(**vars(file)), reference_scores=scores)
-        if _works(baseline):
+    fields = dict(vars(saved.decode(saved.contents(source), "baseline", VERSION, _File)))
+    with suppress(*_DAMAGE):
+        for name in _FRAMES:
+            fields[name] = pl.DataFrame(starmap(_restored, fields[name].items()))
+        if _works(baseline := Baseline(**fields)):
             return baseline
-    except (
-        ValueError,
-        TypeError,
-        LookupError,
-        ArithmeticError,
-        StationwatchError,
-        pl.exceptions.PolarsError,
-    ):
-        pass
     raise FileError("This baseline file is damaged: its numbers do not fit together; fit it again.")
 
 
+def _saved(column: pl.Series) -> _Column:
+    if isinstance(column.dtype, pl.Datetime):
+        return _Column("Datetime", column.dt.epoch("us").to_list(), column.dtype.time_zone)
+    return _Column(str(column.dtype), column.to_list())
+
+
+def _restored(name: str, column: _Column) -> pl.Series:
+    if column.type == "Datetime":
+        return pl.Series(name, column.values, pl.Int64).cast(pl.Datetime("us", column.zone))
+    return pl.Series(name, column.values, _TYPES[column.type])
+
+
 def _works(baseline: Baseline) -> bool:
-    """Whether it can judge a row; a NaN limit would otherwise read as in control."""
-    chart = baseline.chart
-    row = np.append(
-        chart.model.center + chart.model.scale, chart.links.levels if chart.links else []
-    )
-    with np.errstate(all="ignore"):
-        probe = Table(pl.DataFrame(row[None], schema=chart.stations, orient="row"))
-        scores = chart.scores(points_of(probe, chart.stations, baseline.layout, None))
-    return (
-        0 < chart.alpha < 1
-        and sorted(baseline.stations) == sorted(chart.stations)
-        and bool(np.isfinite(row).all() and (chart.limits() > 0).all())
-        and bool(np.isfinite(scores["severity"].to_numpy()).all())
-    )
+    """Whether it can judge rows; a NaN limit would otherwise read as in control."""
+    for chart in baseline.charts.values():
+        row = np.append(
+            chart.model.center + chart.model.scale, chart.links.levels if chart.links else []
+        )
+        probe = Points(np.tile(row, (8, 1)), np.arange(1, 9))
+        with np.errstate(all="ignore"):
+            last = chart.scores(probe)[0].drop("top_station").row(-1)
+            merge_episodes(chart, probe, 8, None, [])
+        if not (
+            0 < chart.alpha < 1 and np.isfinite(np.array(last, dtype=float)).all() and last[1] > 0
+        ):
+            return False
+    charted = {name for chart in baseline.charts.values() for name in chart.stations}
+    return sorted(charted) == sorted(baseline.stations) != []

@@ -1,53 +1,94 @@
 """The suspects behind out-of-control points, whichever check they failed."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
+from engine.monitor.alarms import GROSS
 from engine.monitor.chart import Chart
 from engine.monitor.points import Points
 from engine.stats.arrays import Floats, Ints
-from engine.stats.gaps import fill_gaps
+from engine.stats.distances import distances_of
+from engine.stats.gaps import with_gaps_filled
 from engine.stats.myt import marginal_precision
 from engine.stats.suspects import Blame, find_suspects
 
 _OFTEN = 0.25  # share of an event's points in which a link must be broken
 
 
-def blame(chart: Chart, points: Points) -> tuple[Blame, int]:
-    """Positions in `chart.stations`, and the point that shows them best. The worst comes first."""
+@dataclass(frozen=True)
+class Blamed:
+    blame: Blame  # positions in the chart's stations
+    at: int  # the point that shows it best
+    forecast: bool = False  # whether it shows against the forecast, rather than in the readings
+
+
+def blame(chart: Chart, points: Points) -> Blamed:
+    """The worst of the `points` comes first."""
     x, p = points.finite(), len(chart.model.stations)
     d = chart.deviations(x, 1 if points.sizes is None else points.sizes)
     broken: Ints = np.empty(0, np.int64)
     if chart.links:
         strained = chart.links.strain(x, chart.model.center) > 1
         broken = np.flatnonzero((strained.mean(axis=0) >= _OFTEN) | strained[0])
-    found, at = _in_t2(chart, d, *points.kind(0), only_if_signalling=bool(broken.size))
+    if chart.dynamics and points.forecast is not None and not broken.size:
+        return _with_lags(chart, points, d, chart.modelled(x) - points.forecast)
+    found = _in_t2(chart, d, *points.kind(0), only_if_signalling=bool(broken.size))
+    suspects, at = found.blame.suspects, found.at
     # A broken link is the linked station's fault, unless a suspect of T² is part of it.
     linked = [
         p + int(i)
         for i in broken
-        if chart.links and not chart.links.slopes[i, list(found.suspects)].any()
+        if chart.links and not chart.links.slopes[i, list(suspects)].any()
     ]
     if not linked:
-        return found, at
-    if not found.suspects or not strained[at, broken].any():
+        return found
+    if not suspects or not strained[at, broken].any():
         at = int(strained[:, broken].sum(axis=1).argmax())
-    return Blame((*found.suspects, *linked), "stations"), at
+    return Blamed(Blame((*suspects, *linked), "stations"), at)
 
 
-def _in_t2(
-    chart: Chart, d: Floats, size: int, own: bool, *, only_if_signalling: bool
-) -> tuple[Blame, int]:
+def errors_chart(chart: Chart) -> Chart:
+    """The plain chart of the forecast errors."""
+    assert chart.dynamics
+    return Chart(chart.dynamics.errors, chart.alpha_of("sudden"))
+
+
+def _with_lags(chart: Chart, points: Points, d: Floats, errors: Floats) -> Blamed:
+    """Readings name a lasting fault best; but a jump in a slow station shows only at its onset."""
+    sudden, kind = errors_chart(chart), points.kind(0)
+
+    def ratios(view: Chart, values: Floats) -> Floats:
+        found = distances_of(values, view.model.precision)
+        return np.nan_to_num(found.t2 / view.limits(own=kind[1])[found.present - 1])
+
+    level, jump = ratios(chart, d), ratios(sudden, errors)
+    onset = int(np.lexsort((points.rows, jump < min(GROSS, jump.max())))[0])
+    views = [(chart, d, np.arange(len(d)))]
+    if jump[onset] > 1:
+        views.insert(int(level.mean() > 1 and len(d) > 3), (sudden, errors, np.array([onset])))
+    if jump.any() and len(d) > 1:
+        views.append((sudden, errors, np.flatnonzero(jump)))
+    tried = []
+    for view, values, at in views:
+        found = _in_t2(view, values[at], *kind, only_if_signalling=False)
+        tried.append(replace(found, at=int(at[found.at]), forecast=view is sudden))
+        if found.blame.suspects:
+            return tried[-1]
+    return tried[0]
+
+
+def _in_t2(chart: Chart, d: Floats, size: int, own: bool, *, only_if_signalling: bool) -> Blamed:
     """The search runs on the stations that have readings in most of the points."""
     model = chart.model
     keep = 2 * np.isnan(d).sum(axis=0) <= len(d)
     if not keep.any():
-        return Blame((), "diffuse"), 0
-    d, precision = d[:, keep], marginal_precision(model.precision, keep)
-    if (missing := np.isnan(d)).any():
-        list(fill_gaps(d, missing, precision))
+        return Blamed(Blame((), "diffuse"), 0)
+    missing, precision = np.isnan(d[:, keep]), marginal_precision(model.precision, keep)
+    d = with_gaps_filled(d[:, keep], precision)
     limits = chart.limits(own=own, size=size)[: keep.sum()]
     if only_if_signalling and np.vdot(d, d @ precision) <= len(d) * limits[-1]:
-        return Blame((), "in control"), 0
+        return Blamed(Blame((), "in control"), 0)
     z = np.sqrt(np.mean(d**2, axis=0)) / model.scale[keep]
     found = find_suspects(d, precision, z, limits, model.law(own=own, size=size))
     suspects, at = list(found.suspects), 0
@@ -55,10 +96,6 @@ def _in_t2(
         residuals = np.linalg.solve(
             precision[np.ix_(suspects, suspects)], precision[suspects] @ d.T
         )
-        at = int(
-            (
-                np.log(np.abs(residuals) + 1e-300).sum(axis=0)
-                - 1e4 * missing[:, suspects].sum(axis=1)
-            ).argmax()
-        )
-    return Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at
+        clarity = np.log(np.abs(residuals) + 1e-300).sum(axis=0)
+        at = int((clarity - 1e4 * missing[:, suspects].sum(axis=1)).argmax())
+    return Blamed(Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at)

@@ -1,17 +1,26 @@
 """The checks that decide whether a point is in control."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from engine.monitor.dynamics import Dynamics, Past
+from engine.monitor.health import Health
 from engine.monitor.model import Links, Model
 from engine.monitor.points import Points
+from engine.monitor.subspace import Subspace
 from engine.stats.arrays import Floats, Ints
 from engine.stats.distances import Distances, distances
+from engine.stats.gaps import with_gaps_filled
+from engine.stats.tails import Tails, size_ratios
 
-_LINK_ROWS = 20_000
+# Each check's column, and that of its limit. A link's column is already a ratio to its limit.
+CHECKS = {"t2": "limit", "spe": "spe_limit", "sudden": "sudden_limit", "smoothed": "smoothed_limit"}
+_SHARES_WITH_LAGS = {"t2": 0.05, "sudden": 0.45, "smoothed": 0.5}
+_CHUNK_CELLS = 500_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,15 +28,24 @@ class Chart:
     model: Model
     alpha: float
     links: Links | None = None
+    subspace: Subspace | None = None
+    dynamics: Dynamics | None = None
+    health: Health | None = None
 
     @cached_property
     def stations(self) -> tuple[str, ...]:
         return self.model.stations + (self.links.stations if self.links else ())
 
+    def alpha_of(self, check: str) -> float:
+        """The checks share alpha."""
+        if self.dynamics:
+            return self.alpha * _SHARES_WITH_LAGS[check]
+        return self.alpha / 2 if self.subspace and self.subspace.spe else self.alpha
+
     def limits(self, *, own: bool = False, size: int = 1) -> Floats:
-        """(p,) the T² limit when 1 to p stations are present."""
+        """(p,) the limit of the model's T² when 1 to p stations are present."""
         if (own, size) not in self._limits:
-            self._limits[own, size] = self.model.limits(self.alpha, own=own, size=size)
+            self._limits[own, size] = self.model.limits(self.alpha_of("t2"), own=own, size=size)
         return self._limits[own, size]
 
     @cached_property
@@ -42,40 +60,47 @@ class Chart:
         """From the centre, with means of `size` rows scaled to vary as one row does."""
         return (self.modelled(x) - self.model.center) * np.sqrt(size).reshape(-1, 1)
 
-    def scores(self, points: Points) -> pl.DataFrame:
+    def scores(self, points: Points, past: Past | None = None) -> tuple[pl.DataFrame, Past | None]:
         found = self._distances(points)
-        t2 = found.t2 if points.sizes is None else found.t2 * points.sizes
-        limit = self._limit_of(points, found)
-        severity, top = t2 / limit, found.top
-        extra = {}
+        columns, top = self._plain(points, found), found.top
+        if self.subspace:
+            columns |= self._in_subspace(points, found, self.subspace)
+        if self.dynamics:
+            lagging, sudden_top, past = self._with_lags(points, past, self.dynamics)
+            leads = lagging["sudden"] / lagging["sudden_limit"] > columns["t2"] / columns["limit"]
+            columns, top = columns | lagging, np.where(leads, sudden_top, top)
+        severity = columns["t2"] / columns["limit"]
+        for check in [*columns][2::2]:
+            severity = np.fmax(severity, columns[check] / columns[CHECKS[check]])
         if self.links:
-            extra["link"], worst = self._strain(points, self.links)
-            broken = extra["link"] > 1
+            columns["link"], worst = self._strain(points, self.links)
+            broken = columns["link"] > 1
             # If T² already points at a station of the broken link, that station broke it.
             explained = (severity > 1) & (self.links.slopes[worst, top] != 0)
             top = np.where(broken & ~explained, len(self.model.stations) + worst, top)
-            severity = np.where(broken, np.fmax(severity, extra["link"]), severity)
+            severity = np.where(broken, np.fmax(severity, columns["link"]), severity)
         ratio = pl.Series(severity, nan_to_null=True)
         top_index = pl.Series(top).set(ratio.is_null(), None) if ratio.has_nulls() else top
-        no_time = pl.repeat(None, len(points), dtype=pl.Datetime("us"), eager=True)
-        columns = {
-            "row": points.rows,
-            "time": no_time if points.time is None else points.time,
-            "t2": t2,
-            "limit": limit,
+        first = {
+            "t2": columns.pop("t2"),
+            "limit": columns.pop("limit"),
             "severity": ratio,
             "out_of_control": ratio > 1,
             "top_station": pl.Series(self.stations, dtype=pl.String).gather(top_index),
         }
-        if points.sizes is not None:
-            extra |= {"subgroup": points.groups, "size": points.sizes}  # type: ignore[dict-item]
-        return pl.DataFrame(columns | extra, nan_to_null=True)
+        return pl.DataFrame(first | columns, nan_to_null=True), past
 
-    def contributions(self, points: Points) -> pl.DataFrame:
+    def contributions(self, points: Points, to: str = "myt") -> pl.DataFrame:
         """A linked station has no share of T²; it gets 1 where it breaks its link, else 0."""
-        found = self._distances(points, shares=True)
-        assert found.shares is not None
-        shares, gaps = list(found.shares), bool((found.present < len(found.shares)).any())
+        if to == "myt":
+            found = self._distances(points, shares=True)
+            assert found.shares is not None
+            shares, gaps = list(found.shares), bool((found.present < len(found.shares)).any())
+        else:
+            parts = self._parts(points)[to == "spe"]
+            parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+            parts[np.isnan(self.modelled(points.finite()))] = np.nan
+            shares, gaps = list(parts.T), True
         if self.links:
             x = points.finite()
             broken = self.links.strain(x, self.model.center) > 1
@@ -85,13 +110,27 @@ class Chart:
             for name, share in zip(self.stations, shares, strict=True)
         )
 
+    def forecast(self, points: Points, past: Past | None, at: Ints) -> Floats | None:
+        """What the rows before implied for the points `at`; None without lags."""
+        if not self.dynamics or not len(at):
+            return None
+        # Only the rows that each one looks back to are needed; the others count as skipped.
+        back = np.unique(np.maximum(at[:, None] - np.arange(self.dynamics.forecaster.lags + 2), 0))
+        near = points[back]
+        x = self.modelled(near.finite())
+        return self.dynamics.forecast(near, x, past, np.searchsorted(back, at))
+
+    def chunks(self, points: Points) -> Iterator[Points]:
+        rows = max(256, _CHUNK_CELLS // len(self.stations))
+        return (points[start : start + rows] for start in range(0, len(points), rows))
+
     def _distances(self, points: Points, *, shares: bool = False) -> Distances:
         def rows(start: int, stop: int) -> Floats:
             return self.modelled(points.block(start, stop))
 
         return distances(rows, len(points), self.model.center, self.model.precision, shares=shares)
 
-    def _limit_of(self, points: Points, found: Distances) -> Floats:
+    def _plain(self, points: Points, found: Distances) -> dict[str, Floats]:
         def lookup(own: bool, size: int) -> Floats:
             return np.append(np.nan, self.limits(own=own, size=size))[found.present]
 
@@ -102,12 +141,48 @@ class Chart:
                 limit = np.where(alike, lookup(False, size), limit)
             if points.own is not None:
                 limit = np.where(alike & points.own, lookup(True, size), limit)
-        return limit
+        return {"t2": found.t2 if points.sizes is None else found.t2 * points.sizes, "limit": limit}
 
-    def _strain(self, points: Points, links: Links) -> tuple[Floats, np.ndarray]:
-        most, worst = np.empty(len(points)), np.empty(len(points), np.int64)
-        for start in range(0, len(points), _LINK_ROWS):
-            part = slice(start, start + _LINK_ROWS)
-            strain = links.strain(points[part].finite(), self.model.center)
-            most[part], worst[part] = strain.max(axis=1), strain.argmax(axis=1)
-        return most, worst
+    def _parts(self, points: Points) -> tuple[Floats, Floats]:
+        assert self.subspace
+        d = self.deviations(points.finite())
+        return self.subspace.parts(with_gaps_filled(d, self.model.precision), np.isnan(d))
+
+    def _in_subspace(self, points: Points, found: Distances, space: Subspace) -> dict[str, Floats]:
+        sums = [[part.sum(axis=1) for part in self._parts(chunk)] for chunk in self.chunks(points)]
+        unit = np.where(found.present > 0, 1.0, np.nan)
+        t2, spe = np.hstack([np.empty((2, 0)), *sums]) * unit
+        new, own = (space.t2_limit(self.alpha_of("t2"), own=own) for own in (False, True))
+        columns = {"t2": t2, "limit": unit * np.where(points.own, own, new)}  # type: ignore[arg-type]
+        if space.spe:
+            fewer = size_ratios(len(self.model.stations))[found.present]
+            columns |= {"spe": spe, "spe_limit": fewer * self._limit("spe", space.spe, points)}
+        return columns
+
+    def _with_lags(
+        self, points: Points, past: Past | None, dynamics: Dynamics
+    ) -> tuple[dict[str, Floats], Floats, Past | None]:
+        parts = [np.empty((4, 0))]
+        for chunk in self.chunks(points):
+            *part, past = dynamics.judge(chunk, self.modelled(chunk.finite()), past)
+            parts.append(np.array(part))
+        sudden, fewer, smoothed, top = np.hstack(parts)
+        columns = {
+            "sudden": sudden,
+            "sudden_limit": fewer * self._limit("sudden", dynamics.sudden, points),
+            "smoothed": smoothed,
+            "smoothed_limit": 0 * fewer + self._limit("smoothed", dynamics.smoothed, points),
+        }
+        return columns, top.astype(np.int64), past
+
+    def _limit(self, check: str, tails: Tails, points: Points) -> Floats:
+        new, own = (tails.limit(self.alpha_of(check), own=own) for own in (False, True))
+        return np.array(new) if points.own is None else np.where(points.own, own, new)
+
+    def _strain(self, points: Points, links: Links) -> tuple[Floats, Ints]:
+        parts = [np.empty((2, 0))]
+        for chunk in self.chunks(points):
+            strain = links.strain(chunk.finite(), self.model.center)
+            parts.append(np.array([strain.max(axis=1), strain.argmax(axis=1)]))
+        most, worst = np.hstack(parts)
+        return most, worst.astype(np.int64)

@@ -1,7 +1,7 @@
 """Which stations are wrong in a point or an event, and what they should have read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ import polars as pl
 
 from engine import words
 from engine.errors import ScoreError
-from engine.monitor.blame import blame
+from engine.monitor.blame import Blamed, blame, errors_chart
 from engine.monitor.chart import Chart
 from engine.monitor.points import Points
 from engine.stats import myt
@@ -18,6 +18,7 @@ from engine.stats.limits import Law
 from engine.stats.suspects import MOST_SUSPECTS, Blame
 
 LEVEL = 0.95  # of the intervals around expected values
+_RANGE = 0.0027  # however strict the chart, a station's own range is its central 99.73%
 _NO_ONE = {
     "in control": "The readings are in control: every station agrees with the others.",
     "diffuse": "No single station stands out: several are each a little off.",
@@ -36,14 +37,26 @@ class Diagnosis:
     _blame: Blame
     _size: int = 1
     _own: bool = False
+    _whole: Chart | None = None  # where `_chart` is that of the forecast errors
 
     @classmethod
     def of(
         cls, chart: Chart, units: dict[str, str], points: Points, *, signal: bool
     ) -> "Diagnosis":
         """Of one point, or of the out-of-control points of one event."""
-        found, at = blame(chart, points) if signal else (Blame((), "in control"), 0)
-        return cls(int(points.rows[at]), chart, units, points.finite()[at], found, *points.kind(at))
+        found = blame(chart, points) if signal else Blamed(Blame((), "in control"), 0)
+        return cls.showing(chart, units, points, found)
+
+    @classmethod
+    def showing(
+        cls, chart: Chart, units: dict[str, str], points: Points, found: Blamed
+    ) -> "Diagnosis":
+        row, x, kind = int(points.rows[found.at]), points.finite()[found.at], points.kind(found.at)
+        if not found.forecast or points.forecast is None:
+            return cls(row, chart, units, x, found.blame, *kind)
+        view = errors_chart(chart)
+        view = replace(view, model=replace(view.model, center=points.forecast[found.at]))
+        return cls(row, view, units, chart.modelled(x[None])[0], found.blame, *kind, chart)
 
     @cached_property
     def suspects(self) -> list[str]:
@@ -60,7 +73,7 @@ class Diagnosis:
         text = _NO_ONE[self._blame.verdict].format(few=f"up to {few}")
         if self._blame.verdict == "in control":
             return text
-        z = np.nan_to_num(self._d / self._chart.model.scale)
+        z = np.nan_to_num(self._z)
         names = self._chart.model.stations
         far = [f"{words.quoted(names[j])} ({z[j]:+.1f} sd)" for j in np.argsort(-np.abs(z))[:3]]
         return f"{text} Furthest from their usual values: {words.listing(far)}."
@@ -73,7 +86,7 @@ class Diagnosis:
         t2 = np.nanmax(given_all.value + given_all.given_t2, initial=0.0)
         columns = {
             "contribution": given_all.value / (t2 or 1.0),
-            "z": self._d / model.scale,
+            "z": self._z,
             "expected_given_all": model.center + given_all.predicted / np.sqrt(self._size),
         }
         for name, terms in (("conditional", given_all), ("unconditional", alone)):
@@ -131,20 +144,30 @@ class Diagnosis:
             }
         )
 
-    def band(self, station: str, readings: Floats) -> tuple[Floats, Floats]:
-        """A station's expected value and half-width in each of `readings` (n, p + q).
+    def band(self, station: str, points: Points) -> tuple[Floats, Floats]:
+        """A station's expected value and half-width at each of the `points`.
 
         The suspects are not used to predict it.
         """
-        chart, model = self._chart, self._chart.model
-        j, p = chart.stations.index(station), len(model.stations)
-        d = chart.deviations(readings)
+        chart, model = self._whole or self._chart, self._chart.model
+        j, p, x = chart.stations.index(station), len(model.stations), points.finite()
         if chart.links and j >= p:
-            return chart.links.implied(d)[:, j - p], np.full(len(d), chart.links.tolerance[j - p])
+            implied = chart.links.implied(chart.deviations(x))[:, j - p]
+            return implied, np.full(len(x), chart.links.tolerance[j - p])
+        forecast = chart.forecast(points, None, np.arange(len(x))) if self._whole else None
+        center = model.center[None] if forecast is None else forecast
         root, innocent = np.sqrt(self._size), ~np.isin(np.arange(p), self._blame.suspects)
-        terms = myt.along_rows(d * root, model.precision, j, innocent)
+        terms = myt.along_rows((chart.modelled(x) - center) * root, model.precision, j, innocent)
         predicted, half = terms.interval(model.law(own=False, size=self._size), LEVEL)
-        return model.center[j] + predicted / root, half / root
+        return center[:, j] + predicted / root, half / root
+
+    @cached_property
+    def _z(self) -> Floats:
+        """Each station against its own usual level."""
+        model = (self._whole or self._chart).model
+        if self._whole:
+            return (self._readings - model.center) / model.scale
+        return self._d / model.scale
 
     @cached_property
     def _d(self) -> Floats:
@@ -200,9 +223,15 @@ class Diagnosis:
             for value in (reading, expected, expected - half, expected + half)
         )
         others = "the other stations imply" if self._present.sum() > 1 else "the reference implies"
-        z = self._d[j] / model.scale[j]
-        if z**2 > self._law.limit(chart.alpha, 1):
+        z, level = self._z[j], self._whole or chart
+        if self._whole:
+            others = "its last readings" + " and the other stations" * (len(self._d) > 1) + " imply"
+        if z**2 > level.model.law(own=self._own, size=self._size).limit(
+            max(level.alpha, _RANGE), 1
+        ):
             kind = f"It is {'above' if z > 0 else 'below'} its own normal range."
+        elif self._whole:
+            kind = "It is within its own range, but moved suddenly."
         else:
             kind = "It is within its own range, but out of step with the others."
         return (

@@ -8,10 +8,25 @@ import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian import precision_of
-from engine.stats.limits import Law
+from engine.stats.limits import HeavyLaw, Law
+from engine.stats.tails import Tails, size_ratios
 
-Estimator = Literal["sample", "successive", "pooled", "known"]
+Estimator = Literal["sample", "successive", "pooled", "known", "held out"]
 LINK_CEILING = 100.0  # the tolerance of a link is arbitrary, so larger ratios say nothing more
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    """How T² and its terms behaved in rows that were held out of the fit."""
+
+    t2: Tails
+    term_dof: float
+    term_inflation: float
+
+    @classmethod
+    def of(cls, t2: Floats, terms: Floats, own_t2: Floats, widen: float = 1.0) -> "Calibration":
+        dof, inflation = HeavyLaw.matched(terms)
+        return cls(Tails.of(widen * t2, widen * own_t2), dof, inflation)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +40,7 @@ class Model:
     rows: float | None  # behind the centre; None if it is known
     dof: float | None  # of the covariance; None if it is known
     simulated: Floats | None = None  # (2, p) limits of reference and new rows, if no law is exact
+    calibration: Calibration | None = None
 
     @cached_property
     def precision(self) -> Floats:
@@ -36,6 +52,8 @@ class Model:
 
     def law(self, *, own: bool, size: int | Ints = 1) -> Law:
         """For a row, or a subgroup of `size` rows; `own` if it was part of the reference."""
+        if self.calibration:
+            return HeavyLaw(self.calibration.term_dof, self.calibration.term_inflation)
         if self.rows is None:
             return Law(self.dof)
         share = size / self.rows
@@ -45,6 +63,8 @@ class Model:
         """(p,) the T² limit when 1 to p stations are present."""
         if self.simulated is not None:
             return self.simulated[0 if own else 1]
+        if self.calibration:
+            return self.calibration.t2.limit(alpha, own=own) * size_ratios(len(self.stations))[1:]
         return self.law(own=own, size=size).limit(alpha, np.arange(1, len(self.stations) + 1))
 
 

@@ -1,6 +1,6 @@
 """The points of a chart: rows, or subgroup means, with stations in a baseline's order."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,8 +8,7 @@ import polars as pl
 
 from engine import words
 from engine.errors import ScoreError
-from engine.reading import Data, Layout, Table, read
-from engine.reading.frames import as_matrix
+from engine.reading import Table
 from engine.reading.numbers import to_numbers
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.distances import LARGEST
@@ -26,6 +25,9 @@ class Points:
     sizes: Ints | None = None  # rows averaged; None for single rows
     last_rows: Ints | None = None
     own: Mask | None = None  # which points were part of the reference
+    modes: pl.Series | None = None  # the product or mode of each point
+    running: Mask | None = None
+    forecast: Floats | None = None  # what the rows before implied, where a diagnosis needs it
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -41,6 +43,12 @@ class Points:
         """All values, with NaN for any that cannot be scored."""
         values = self.block()
         return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    def columns(self, at: list[int]) -> "Points":
+        """With these stations only, in this order."""
+        if at == list(range(self.values.shape[1])):
+            return self
+        return replace(self, values=self.values[:, at])
 
     @property
     def ends(self) -> Ints:
@@ -58,37 +66,21 @@ class Points:
         return int(np.searchsorted(self.rows, row, side="right")) - 1
 
 
-def points_of(
-    data: Data,
-    stations: Sequence[str],
-    like: Layout,
-    subgroup: str | int | None,
-    first_row: int = 1,
-) -> Points:
-    """One point per row, with the `stations` matched by name."""
-    if isinstance(data, np.ndarray):
-        matrix, names = as_matrix(data)
-        if names == list(stations) and not isinstance(subgroup, str):
-            return _grouped(Points(matrix, first_row + np.arange(len(matrix))), None, subgroup)
-    table = read(data, like=like)
+def points_of(table: Table, stations: Sequence[str], optional: Collection[str] = ()) -> Points:
+    """One point per row, with the `stations` matched by name. The `optional` may be absent."""
     found = words.match_names(stations, [*table.stations, *table.labels.columns])
-    absent = [name for name in stations if name not in found]
+    absent = [name for name in stations if name not in found and name not in optional]
     # In a long file a silent station simply has no lines.
     if absent and (not table.layout.long or not found):
         raise ScoreError(
             f"The data has no station {words.names(absent)}, which the baseline needs; "
             f"it has {words.names(table.stations)}."
         )
+    nothing = pl.repeat(None, len(table), dtype=pl.Float64, eager=True)
     values = pl.DataFrame(
-        [
-            station(table, found[name]).alias(name)
-            if name in found
-            else pl.repeat(None, len(table), dtype=pl.Float64, eager=True).alias(name)
-            for name in stations
-        ]
+        (station(table, found[name]) if name in found else nothing).alias(name) for name in stations
     )
-    points = Points(values, first_row + np.arange(len(table)), table.time)
-    return _grouped(points, table, subgroup)
+    return Points(values, 1 + np.arange(len(table)), table.time)
 
 
 def station(table: Table, name: str) -> pl.Series:
@@ -96,17 +88,13 @@ def station(table: Table, name: str) -> pl.Series:
     return table.values[name] if name in table.values else to_numbers(table.labels[name])
 
 
-def label(table: Table | None, name: str, purpose: str) -> pl.Series:
-    """Any column as text, spelt alike whether it was read as 7 or 7.0."""
-    frame = table.to_frame() if table else pl.DataFrame()
+def column(table: Table, name: str, purpose: str) -> pl.Series:
+    frame = table.to_frame()
     if not (found := words.match_names([name], frame.columns)):
         raise ScoreError(f"The data has no column {words.quoted(name)} to {purpose}.")
-    return frame[found[name]].cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "${1}")
+    return frame[found[name]]
 
 
-def _grouped(points: Points, table: Table | None, subgroup: str | int | None) -> Points:
-    if isinstance(subgroup, str):
-        return replace(points, groups=label(table, subgroup, "form subgroups by"))
-    if subgroup:
-        return replace(points, groups=pl.Series((points.rows - 1) // subgroup + 1).cast(pl.String))
-    return points
+def label(table: Table, name: str, purpose: str) -> pl.Series:
+    """Any column as text, spelt alike whether it was read as 7 or 7.0."""
+    return column(table, name, purpose).cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "${1}")

@@ -34,6 +34,14 @@ def duration(length: int) -> str:
     return next(f"{length // size}{unit}" for unit, size in _LENGTHS.items() if length % size == 0)
 
 
+def length_of(text: str) -> int:
+    """The inverse of `duration`."""
+    found = re.fullmatch(r"([1-9]\d{0,4}) ?(d|h|m|s|ms|us)(?:in)?", text)
+    if not found:
+        raise ReadError(f"{words.quoted(text)} is not a grid step; try 30s, 5m, 1h or none.")
+    return int(found[1]) * _LENGTHS[found[2]]
+
+
 def traces_of(table: Table) -> list[Trace]:
     assert table.time is not None
     times = micros(table.time)
@@ -114,10 +122,7 @@ def _grid_for(traces: list[Trace], layout: Layout, usual: Grid | None) -> Grid |
         return None
     own = {readings.name: typical_step(times) for times, readings in traces}
     if chosen:
-        found = re.fullmatch(r"([1-9]\d{0,4}) ?(d|h|m|s|ms|us)(?:in)?", chosen)
-        if not found:
-            raise ReadError(f"{words.quoted(chosen)} is not a grid step; try 30s, 5m, 1h or none.")
-        step = int(found[1]) * _LENGTHS[found[2]]
+        step = length_of(chosen)
     elif usual:
         step = usual.step
     else:

@@ -11,7 +11,7 @@ from functools import cache
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints
-from engine.stats.gaps import fill_gaps
+from engine.stats.gaps import with_gaps_filled
 from engine.stats.gaussian import precision_of
 from engine.stats.series import centred_or_zero, memory
 
@@ -75,10 +75,9 @@ def _features(x: Floats) -> Floats:
     steps = np.clip(steps, *np.quantile(steps, [0.005, 0.995], axis=0))
     covariance = steps.T @ steps / len(steps)
     ridge = (1e-3 + 0.1 * z.shape[1] / len(z)) * np.diag(covariance) + 1e-9
-    precision, missing, filled = precision_of(covariance + np.diag(ridge)), np.isnan(z), z.copy()
-    for _ in fill_gaps(filled, missing, precision):
-        pass
-    levels = np.hstack([z, np.where(missing, np.nan, filled @ precision)])
+    precision = precision_of(covariance + np.diag(ridge))
+    residuals = with_gaps_filled(z, precision) @ precision
+    levels = np.hstack([z, np.where(np.isnan(z), np.nan, residuals)])
     levels = np.clip(levels, *np.nanquantile(levels, [0.005, 0.995], axis=0))
     return np.hstack([levels, np.sqrt(np.abs(levels - np.nanmedian(levels, axis=0)))])
 

@@ -34,11 +34,12 @@ def distances(
     precision: Floats,
     *,
     shares: bool = False,
+    among: int | None = None,
 ) -> Distances:
     """Judge `n` rows, fetched as `rows(start, stop)`, each on the stations it has.
 
     Every block is padded to one shape, so a row goes through the same arithmetic however the data
-    was cut into batches.
+    was cut into batches. The top station is one of the first `among`.
     """
     p = len(center)
     height = max(128, _BLOCK_CELLS // p // 32 * 32)
@@ -70,7 +71,7 @@ def distances(
                 g[missing] = 1.0
             terms = np.multiply(np.square(g, out=g), weight, out=g)
             if out.shares is None:
-                out.top[done] = terms[:size].argmax(axis=1)
+                out.top[done] = terms[:size, :among].argmax(axis=1)
             else:
                 inverse = np.divide(1.0, t2, out=np.zeros(height), where=t2 > 0)
                 np.multiply(terms[:size].T, inverse[:size], out=out.shares[:, done])
@@ -88,6 +89,19 @@ def distances(
                 list(pool.map(quiet_task, starts))
     out.t2[out.present == 0] = np.nan
     return out
+
+
+def distances_of(d: Floats, precision: Floats, *, among: int | None = None) -> Distances:
+    """Of deviations (n, p) that are already in memory."""
+    return distances(lambda a, b: d[a:b], len(d), np.zeros(d.shape[1]), precision, among=among)
+
+
+def product(x: Floats, matrix: Floats) -> Floats:
+    """`x @ matrix`, with each row's rounding independent of the rows around it."""
+    n, height = len(x), 128
+    padded = np.zeros((-(-n // height) * height, x.shape[1]))
+    padded[:n] = x
+    return (padded.reshape(-1, height, x.shape[1]) @ matrix).reshape(-1, matrix.shape[1])[:n]
 
 
 @cache

@@ -62,3 +62,13 @@ def fill_gaps(deviations: Floats, missing: Mask, precision: Floats) -> Iterator[
     for group in gap_groups(missing, precision):
         group.fill(deviations, g)
         yield group
+
+
+def with_gaps_filled(deviations: Floats, precision: Floats) -> Floats:
+    """The deviations, or a copy with expected values in place of NaN."""
+    missing = np.isnan(deviations)
+    if missing.any():
+        deviations = deviations.copy()
+        for _ in fill_gaps(deviations, missing, precision):
+            pass
+    return deviations

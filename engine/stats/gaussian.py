@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.gaps import fill_gaps
+from engine.stats.gaps import fill_gaps, with_gaps_filled
 
 DEPENDENT = 1e-10  # share of a column's variance that the columns before it may leave unexplained
 _ITERATIONS = 60
@@ -46,6 +46,12 @@ def precision_of(covariance: Floats) -> Floats:
     scale = np.sqrt(np.diag(covariance))
     whiten = np.linalg.inv(np.linalg.cholesky(correlation_of(covariance))) / scale
     return whiten.T @ whiten
+
+
+def ridged(covariance: Floats) -> Floats:
+    """Invertible even if its rows lie in a plane. For columns of unit spread; may be stacked."""
+    variances = np.diagonal(covariance, axis1=-2, axis2=-1)[..., None]
+    return covariance + DEPENDENT * (1 + variances) * np.eye(covariance.shape[-1])
 
 
 def regression(covariance: Floats, target: Ints, on: Ints) -> Floats:
@@ -109,3 +115,21 @@ def effective_rows(missing: Mask) -> float:
     shared = 1 / np.mean(1 / np.maximum(pairs, np.diag(pairs).min() / 2))
     root = (shared - p) ** 2 - 4 * (n - shared) * p
     return float(p + (shared - p + np.sqrt(root)) / 2) if shared > p and root >= 0 else 0.0
+
+
+def imputed(z: Floats, steps: int = 4) -> Floats:
+    """`z` (n, p), near zero with unit spreads, with gaps filled from the other columns.
+
+    Rougher than EM, but quick, little swayed by outliers, and sound for any n and p.
+    """
+    missing, (n, p) = np.isnan(z), z.shape
+    if not missing.any():
+        return z
+    tame = np.clip(z, -5, 5)
+    filled = np.nan_to_num(tame)
+    for _ in range(steps):
+        center = filled.mean(axis=0)
+        covariance = (filled - center).T @ (filled - center) / n
+        ridge = (1e-4 + 0.1 * p / n) * np.diag(covariance) + 1e-9
+        filled = center + with_gaps_filled(tame - center, precision_of(covariance + np.diag(ridge)))
+    return np.where(missing, filled, z)

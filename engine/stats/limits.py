@@ -61,3 +61,28 @@ class Law:
         if self.own_row:
             return left / 2, np.maximum(dof * self.inflation - np.asarray(given_t2), 1e-300)
         return (left + 1) / 2, dof * self.inflation + np.asarray(given_t2)
+
+
+@dataclass(frozen=True)
+class HeavyLaw(Law):
+    """Terms as `inflation` times a squared Student's t, matched to residuals that were held out."""
+
+    def limit(
+        self, alpha: float, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
+    ) -> Floats:
+        sizes = np.add(size, np.zeros(np.shape(given_t2)))
+        return self.inflation * sizes * special.fdtri(sizes, self.dof, 1 - alpha)
+
+    def p_value(
+        self, term: ArrayLike, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
+    ) -> Floats:
+        return special.fdtrc(size, self.dof, np.maximum(term, 0.0) / self.inflation / np.asarray(size))
+
+    @staticmethod
+    def matched(terms: Floats) -> tuple[float, float]:
+        """The dof and inflation that give these one-station terms their 95% and 99.5% points."""
+        usual, rare = np.maximum(np.nanquantile(terms, [0.95, 0.995]), 1e-12)
+        dofs = np.geomspace(2.5, 200, 40)
+        unit = special.fdtri(1, dofs, [[0.95], [0.995]])
+        best = np.abs(unit[1] / unit[0] - rare / usual).argmin()
+        return float(dofs[best]), float(usual / unit[0, best])

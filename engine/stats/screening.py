@@ -1,14 +1,87 @@
-"""Gross outliers: rows far beyond even a heavy tail."""
+"""Gross outliers in a series: rows apart from even a heavy tail, and not reached gradually.
+
+Trimming a heavy but normal tail, a slow excursion or a rarely visited level would raise false
+alarms later, so none of those counts.
+"""
 
 import numpy as np
 
+from engine.stats import mcd
 from engine.stats.arrays import Floats, Mask
+from engine.stats.distances import distances_of
+from engine.stats.gaussian import imputed, moments, precision_of
+from engine.stats.scaling import robust_z
+from engine.stats.series import run_edges
 
-_FENCE = 5
+_NEIGHBOURS = 4  # on each side
+_SAMPLE_ROWS = 3_000
+_CLUSTER = 3  # times as many rows beyond a band of distances as within it
+_LONE = 2.5  # empty bands that set a few rows apart
+_FAR_TIED = 12.0  # times a tied column's usual move
 
 
-def beyond_any_tail(t2: Floats) -> Mask:
-    """Rows whose log T² exceeds Q75 + 5 (Q75 - Q40). The fence widens with the data's own tail."""
-    logs = np.log(np.maximum(t2, 1e-12))
-    middle, upper = np.nanquantile(logs, [0.4, 0.75])
-    return logs > upper + _FENCE * max(upper - middle, 0.1)
+def gross_outliers(x: Floats) -> Mask:
+    """`x` is (n, p) in time order."""
+    z, _, tied = robust_z(x)
+    out = np.count_nonzero(np.abs(z[:, tied]) > _FAR_TIED, axis=1) > 0
+    z = z[:, ~tied]
+    if not z.size or len(z) < 4 * _NEIGHBOURS:
+        return out
+    far = apart(_robust_t2(z))
+    jumps, _, held = robust_z(z - _neighbours(z))
+    jumps = jumps[:, ~held]
+    if not jumps.size:
+        return out
+    out |= apart(_robust_t2(jumps))
+    # A far stretch is gross if the readings leap into it and out of it.
+    steps = np.append(np.inf, np.append(np.nansum(np.diff(z, axis=0) ** 2, axis=1), np.inf))
+    size = np.nansum(z**2, axis=1)
+    for start, stop in zip(*run_edges(far), strict=True):
+        if (
+            min(steps[start], steps[stop])
+            > min(size[start:stop].min(), np.median(size[start:stop]) / 2) / 2
+        ):
+            out[start:stop] = True
+    return out
+
+
+def apart(t2: Floats) -> Mask:
+    """The rows beyond a thinly filled band of log distances, where no single tail would reach."""
+    logs = np.log(np.maximum(np.nan_to_num(t2), 1e-12))
+    ordered = np.sort(logs)
+    middle, upper = np.quantile(ordered, [0.4, 0.7])
+    width = 2 * max(upper - middle, 0.05)
+    tops = ordered[ordered > upper + 1.5 * width]
+    beyond = len(ordered) - np.searchsorted(ordered, tops)
+
+    def within(bands: float) -> np.ndarray:
+        return np.searchsorted(ordered, tops) - np.searchsorted(ordered, tops - bands * width)
+
+    ratio = beyond / (within(1) + 1)
+    if (ratio >= _CLUSTER).any():
+        return logs >= tops[np.argmax(ratio >= max(_CLUSTER, ratio.max() / 3))]
+    return logs >= tops[within(_LONE) == 0].min(initial=np.inf)
+
+
+def _neighbours(z: Floats) -> Floats:
+    """The median of the readings around each one, without itself."""
+    padded = np.pad(z, ((_NEIGHBOURS, _NEIGHBOURS), (0, 0)), mode="reflect")
+    shifts = [at for at in range(2 * _NEIGHBOURS + 1) if at != _NEIGHBOURS]
+    around = np.sort(np.stack([padded[at : at + len(z)] for at in shifts], axis=-1))
+    count = np.count_nonzero(~np.isnan(around), axis=-1)[..., None]
+    low, high = (np.take_along_axis(around, at, -1) for at in ((count - 1) // 2, count // 2))
+    return (low + high)[..., 0] / 2
+
+
+def _robust_t2(z: Floats) -> Floats:
+    """Per station present. The covariance is shrunk a little, so no exact relation decides."""
+    p = z.shape[1]
+    sample = imputed(z[:: -(-len(z) // _SAMPLE_ROWS)])
+    covariance, center = np.eye(p), np.zeros(p)
+    if len(sample) >= 5 * p:
+        core = np.zeros(len(sample), dtype=bool)
+        core[np.argsort(np.vecdot(sample, sample))[: mcd.support_size(len(sample), p, 0.6)]] = True
+        found = moments(sample[mcd.concentrate(sample, core)[0]])
+        covariance, center = found.covariance + 0.05 * covariance, found.center
+    far = distances_of(z - center, precision_of(covariance))
+    return far.t2 / np.maximum(far.present, 1)

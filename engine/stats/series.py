@@ -1,5 +1,6 @@
 """Rows in time order: autocorrelation, runs and contiguous blocks."""
 
+from collections.abc import Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -48,7 +49,23 @@ def spread_blocks(n: int, most: int, blocks: int = 50) -> Mask:
     return keep
 
 
-def tail_limit(values: Floats, alpha: float) -> float:
-    """The 1 - alpha quantile, by an exponential fit to the top tenth of `values`."""
-    base = float(np.quantile(values, 0.9))
-    return base + float(np.mean(values[values >= base] - base)) * np.log(0.1 / alpha)
+def folds(n: int, count: int = 10, gap: int = 5) -> Iterator[tuple[slice, slice]]:
+    """Contiguous folds: the rows to test, and the rows, a little wider, to leave out of the fit."""
+    gap = min(gap, n // 50)
+    for start, stop in pairwise(np.linspace(0, n, min(count, n) + 1).astype(int).tolist()):
+        yield slice(start, stop), slice(max(0, start - gap), stop + gap)
+
+
+def lagged(x: Floats, cold: Mask, lag: int) -> Floats:
+    """`x` as it was `lag` rows earlier; NaN where that reaches past a `cold` (first) row."""
+    run, earlier = np.cumsum(cold), np.full(x.shape, np.nan)
+    if lag < len(x):
+        earlier[lag:] = x[: len(x) - lag]
+        earlier[lag:][run[lag:] != run[: len(x) - lag]] = np.nan
+    return earlier
+
+
+def run_edges(mask: Mask) -> tuple[Ints, Ints]:
+    """Where each run of true values starts, and where it stops (exclusive)."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[0::2], edges[1::2]

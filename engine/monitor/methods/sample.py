@@ -1,20 +1,22 @@
 """The rows and stations of a reference that a model can be estimated from."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from typing import cast
 
 import numpy as np
 import polars as pl
 
 from engine import words
 from engine.errors import FitError
+from engine.monitor.chart import Chart
 from engine.monitor.points import Points
 from engine.reading import Table
-from engine.stats.arrays import Floats, Ints
+from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.series import spread_blocks
 
 MOST_STATIONS = 5_000
-_MOST_CELLS = 60_000_000
+MOST_CELLS = 60_000_000
 _MOST_CELLS_WITH_GAPS = 4_000_000  # each EM iteration passes over them all
 _AMPLE_ROWS_PER_STATION = 20
 
@@ -23,9 +25,32 @@ _AMPLE_ROWS_PER_STATION = 20
 class Sample:
     x: Floats  # (n, p) the stations that vary; no row is empty
     names: list[str]
-    points: Points  # the same rows
+    points: Points  # the same rows, with every station that was asked for
     constants: dict[str, float]
+    left_out: dict[str, Ints] = field(default_factory=dict)  # row numbers, by reason
+
+    def without(self, rows: Mask, reason: str) -> "Sample":
+        """A station may turn out to be constant in the rows that remain."""
+        if not rows.any():
+            return self
+        rest = _varying(self.points[np.flatnonzero(~rows)], [*self.names, *self.constants])
+        return replace(rest, left_out=self.left_out | {reason: self.points.rows[rows]})
+
+    def everything(self, stations: Sequence[str]) -> Points:
+        return with_stations(self.points, stations)
+
+
+@dataclass(frozen=True, eq=False)
+class Fitted:
+    chart: Chart
+    sample: Sample  # the rows that it rests on
     notes: list[str]
+    weights: tuple[Ints, Floats] | None = None  # row numbers and their weights
+
+
+def with_stations(points: Points, stations: Sequence[str]) -> Points:
+    assert isinstance(points.values, pl.DataFrame)
+    return replace(points, values=pl.DataFrame([points.values[name] for name in stations]))
 
 
 def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object) -> list[str]:
@@ -65,12 +90,12 @@ def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[int] | N
     return np.flatnonzero(keep)
 
 
-def usable(everything: Points, at: Ints, names: list[str]) -> Sample:
+def usable(everything: Points, at: Ints, cells: int) -> tuple[Sample, list[str]]:
     """Set aside the stations that are mostly empty or constant, and the rows that are empty."""
     assert isinstance(everything.values, pl.DataFrame)
-    notes = []
+    notes, names = [], everything.values.columns
     gaps = any(column.has_nulls() and column.count() for column in everything.values)
-    most = max((_MOST_CELLS_WITH_GAPS if gaps else _MOST_CELLS) // len(names), 30 * len(names))
+    most = max(min(cells, _MOST_CELLS_WITH_GAPS if gaps else cells) // len(names), 30 * len(names))
     if len(at) > most:
         kept = at[spread_blocks(len(at), most)]
         notes.append(
@@ -91,26 +116,32 @@ def usable(everything: Points, at: Ints, names: list[str]) -> Sample:
         if aside.any():
             listed = words.names(np.array(names, dtype=object)[aside], 30)
             notes.append(f"{what} readings in the reference, so not watched: {listed}.")
-    live = [column for column, count in zip(frame, counts, strict=True) if count >= needed]
-    constants = {c.name: c.drop_nulls()[0] for c in live if _is_constant(c.drop_nulls().to_numpy())}
+    sample = _varying(points, [name for name, n in zip(names, counts, strict=True) if n >= needed])
+    if missing := gaps and int(np.isnan(sample.x).sum()):
+        notes.append(
+            f"The reference lacks {missing:,} of its {sample.x.size:,} readings; every row still "
+            "counts, and the limits allow for the gaps."
+        )
+    return sample, notes
+
+
+def _varying(points: Points, names: list[str]) -> Sample:
+    assert isinstance(points.values, pl.DataFrame)
+    live = [points.values[name] for name in names if points.values[name].count()]
+    constants = {c.name: c.drop_nulls()[0] for c in live if _is_constant(c)}
     varying = pl.DataFrame([column for column in live if column.name not in constants])
     if not varying.width:
         raise FitError(
-            f"No station varies over the reference's {words.count(len(at), 'row')}; "
+            f"No station varies over the reference's {words.count(len(points), 'row')}; "
             "give a longer one, from a running process."
         )
-    x = varying.to_numpy()
+    x = varying.to_numpy(order="c")
     if any(column.has_nulls() for column in varying):
         filled = np.flatnonzero(~np.isnan(x).all(axis=1))
         x, points = x[filled], points[filled]
-        if missing := int(np.isnan(x).sum()):
-            notes.append(
-                f"The reference lacks {missing:,} of its {x.size:,} readings; every row still "
-                "counts, and the limits allow for the gaps."
-            )
-    return Sample(x, varying.columns, points, constants, notes)
+    return Sample(x, varying.columns, points, constants)
 
 
-def _is_constant(values: Floats) -> bool:
-    low, high = values.min(), values.max()
+def _is_constant(column: pl.Series) -> bool:
+    low, high = cast("tuple[float, float]", (column.min(), column.max()))
     return bool(high - low <= 4 * np.spacing(max(abs(low), abs(high))) or high - low < 1e-100)

@@ -7,20 +7,52 @@ import numpy as np
 
 from engine import words
 from engine.errors import FitError
-from engine.monitor.model import Links, Model
+from engine.monitor.chart import Chart
+from engine.monitor.methods.links import link_notes, near_link_notes, split_links
+from engine.monitor.methods.sample import Fitted, Sample
+from engine.monitor.model import Model
+from engine.monitor.subgroups import starts_of
 from engine.stats import gaussian, successive
 from engine.stats.arrays import Floats, Ints
+from engine.stats.chebyshev import weighted_moments
 from engine.stats.gaussian import Moments
-
-_LINK_SD = 1e-3  # a link may be off by this much of its station's sd
-_LINK_MARGIN = 10  # or by this many times its worst error in the reference
 
 # Given the names and the moments of the independent stations, their model.
 Finish = Callable[[tuple[str, ...], Floats, Floats], Model]
 
 
-def sample(x: Floats) -> tuple[Moments, Finish]:
+def fit(
+    sample: Sample,
+    alpha: float,
+    covariance: str,
+    *,
+    weights: Floats | None = None,
+    factor: float = 1.0,
+) -> Fitted:
+    """`weights` has one per table row; the covariance is multiplied by `factor`."""
+    x, points, names = sample.x, sample.points, sample.names
+    check_rows(len(x), len(names), "its rows")
+    what = "its rows, with their gaps," if np.isnan(x).any() else "its rows"
+    if points.groups is not None:
+        (found, finish), what = pooled(x, starts_of(points.groups)), f"within subgroups {what}"
+    elif covariance == "successive":
+        found, finish = successive_differences(x, points.rows, alpha)
+    else:
+        found, finish = plain(x, None if weights is None else weights[points.rows - 1])
+    check_rows(found.rows, len(names), what)
+    own, links = split_links(x, names, found, sample.constants)
+    kept = factor * found.covariance[np.ix_(own, own)]
+    chart = Chart(finish(tuple(names[j] for j in own), found.center[own], kept), alpha, links)
+    return Fitted(chart, sample, link_notes(chart) + near_link_notes(chart.model))
+
+
+def plain(x: Floats, weights: Floats | None) -> tuple[Moments, Finish]:
     found = gaussian.moments(x)
+    if weights is not None:
+        scale = np.sqrt(np.diag(found.covariance))
+        filled = gaussian.imputed((x - found.center) / scale) * scale + found.center
+        share = weights.sum() ** 2 / (weights @ weights) / len(x)  # Kish's effective sample size
+        found = Moments(*weighted_moments(filled, weights), found.rows * share)
     return found, partial(Model, estimator="sample", rows=found.rows, dof=found.rows - 1)
 
 
@@ -83,30 +115,6 @@ def check_rows(rows: float, p: int, what: str) -> None:
             f"{words.count(p, 'station')} need at least {p + 2:,}; give more rows or fewer "
             "stations, or use the method 'pca'."
         )
-
-
-def split_links(
-    x: Floats, names: list[str], found: Moments, constants: dict[str, float]
-) -> tuple[Ints, Links | None]:
-    """The independent columns of `x`, and links for the others and for the constant stations."""
-    keep = gaussian.independent_columns(found.covariance)
-    own, tied = np.flatnonzero(keep), np.flatnonzero(~keep)
-    if not tied.size and not constants:
-        return own, None
-    slopes = gaussian.regression(found.covariance, tied, own)
-    draft = Links((), found.center[tied], slopes, np.ones(len(tied)))
-    errors = np.abs(x[:, tied] - draft.implied(x[:, own] - found.center[own]))
-    worst = np.nan_to_num(errors).max(axis=0, initial=0.0)
-    tolerance = np.maximum(
-        _LINK_SD * np.sqrt(np.diag(found.covariance))[tied], _LINK_MARGIN * worst
-    )
-    values = np.array(list(constants.values()))
-    return own, Links(
-        (*(names[j] for j in tied), *constants),
-        np.append(draft.levels, values),
-        np.vstack([slopes, np.zeros((len(values), len(own)))]),
-        np.append(tolerance, np.maximum(1e-6 * np.abs(values), 1e-12)),
-    )
 
 
 def _about_zero(x: Floats) -> Moments:

@@ -1,0 +1,110 @@
+"""Signs of poor station health merged into episodes, whatever the batch boundaries."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+import numpy as np
+
+from engine.monitor.chart import Chart
+from engine.monitor.health import Kind, Recent, Sign
+from engine.monitor.points import Points
+
+
+@dataclass(frozen=True)
+class Episode:
+    kind: Kind
+    station: int  # position in the chart's stations
+    direction: int
+    start_row: int
+    end_row: int
+    start_time: datetime | None
+    end_time: datetime | None
+    count: int
+    strong: int
+    total: float  # of the offsets
+    peak_row: int
+    peak_severity: float
+
+    @property
+    def key(self) -> tuple[Kind, int, int]:
+        return self.kind, self.station, self.direction
+
+    def joined(self, later: "Episode") -> "Episode":
+        worst = later if later.peak_severity > self.peak_severity else self
+        return replace(
+            worst,
+            start_row=self.start_row,
+            start_time=self.start_time,
+            end_row=later.end_row,
+            end_time=later.end_time,
+            count=self.count + later.count,
+            strong=self.strong + later.strong,
+            total=self.total + later.total,
+        )
+
+
+def is_event(chart: Chart, episode: Episode) -> bool:
+    assert chart.health
+    return episode.strong >= chart.health.delays(episode.kind, episode.station)[0]
+
+
+def merge_episodes(
+    chart: Chart, points: Points, last_row: int, recent: Recent | None, current: list[Episode]
+) -> tuple[list[Episode], list[Episode], Recent | None]:
+    """The events that have ended by `last_row`, the episodes still open, and what to remember."""
+    health = chart.health
+    if not health:
+        return [], [], None
+    limits, ended = health.limits(chart.alpha), []
+    latest = {episode.key: episode for episode in current}
+    for chunk in chart.chunks(points):
+        x = chunk.finite()
+        z = chart.deviations(x) / chart.model.scale
+        signs, recent = health.signs(x, z, chart.model.scale, limits, recent)
+        for sign in signs:
+            need, bridge = health.delays(sign.kind, sign.station)
+            for episode in _episodes(sign, chunk, need, bridge):
+                before = latest.get(episode.key)
+                if before and episode.start_row - before.end_row <= bridge + 1:
+                    episode = before.joined(episode)
+                elif before:
+                    ended.append(before)
+                latest[episode.key] = episode
+    still: list[Episode] = []
+    for episode in latest.values():
+        bridge = health.delays(episode.kind, episode.station)[1]
+        (still if last_row - episode.end_row <= bridge else ended).append(episode)
+    return [episode for episode in ended if is_event(chart, episode)], still, recent
+
+
+def _episodes(sign: Sign, points: Points, need: float, bridge: int) -> list[Episode]:
+    """The runs that are events, and the first and last, which may join those of other batches."""
+    at = np.flatnonzero(sign.on)
+    if not at.size:
+        return []
+    rows = points.rows[at]
+    starts = np.flatnonzero(np.diff(rows, prepend=rows[0] - bridge - 2) > bridge + 1)
+    stops, strong = np.append(starts[1:], len(at)), np.add.reduceat(1 * sign.strong[at], starts)
+    wanted = strong >= need
+    wanted[[0, -1]] = True
+    episodes = []
+    for a, b, count in zip(starts[wanted], stops[wanted], strong[wanted], strict=True):
+        run, time = at[a:b], points.time
+        peak = run[0 if sign.severity is None else sign.severity[run].argmax()]
+        episodes.append(
+            Episode(
+                sign.kind,
+                sign.station,
+                sign.direction,
+                int(rows[a]),
+                int(rows[b - 1]),
+                None if time is None else time[int(run[0])],
+                None if time is None else time[int(run[-1])],
+                len(run),
+                int(count),
+                0.0 if sign.offset is None else float(sign.offset[run].sum()),
+                int(points.rows[peak]),
+                0.0 if sign.severity is None else float(sign.severity[peak]),
+            )
+        )
+    return episodes

@@ -1,0 +1,123 @@
+"""Station health, row by row: drifting, flat or silent. None of these makes a row out of control.
+
+Lags learn a lasting bias, so drift has checks of its own, on each station's smoothed reading: less
+what the other stations imply, and less its own usual level. The second is the backstop for shifts
+that stations share, and for stations that the others say little about.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from scipy import special
+
+from engine.stats import drift
+from engine.stats.arrays import Floats, Mask
+from engine.stats.smoothing import smooth
+from engine.stats.tails import Tail
+
+Kind = Literal["drift", "flat", "dropout"]
+WEIGHT = 0.2
+NEVER = 1e18  # rows; a station that was constant in the reference is never called flat
+ALL = -1  # in place of a station, for a shift of many at once
+_SHARE = 0.05  # of alpha, for all stations and both checks together
+_RELEASE = 0.65  # of the limit; a drift lasts until it falls below this
+_DRIFT_ON, _DRIFT_OFF = 3, 20  # rows
+
+
+@dataclass(frozen=True)
+class Sign:
+    """One kind of trouble in one station, over the rows of a batch."""
+
+    kind: Kind
+    station: int
+    direction: int
+    on: Mask  # rows that an episode may start on, and goes on through
+    strong: Mask  # rows that count towards making it an event
+    severity: Floats | None = None
+    offset: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Recent:
+    """What the rows so far leave for the next."""
+
+    smoothed: Floats  # (2p,)
+    last: Floats  # each station's latest reading
+
+
+@dataclass(frozen=True, eq=False)
+class Health:
+    """Arrays of 2p hold the residuals given the other stations, then the levels."""
+
+    precision: Floats  # (p, p) of the standardised stations, shrunk
+    spreads: Floats  # (2p,) each is divided by, before it is clipped and smoothed
+    sds: Floats  # (2p,) of the smoothed values in the reference
+    dofs: Floats  # (2p,) independent values behind each sd
+    widest: Floats  # (2p,) no limit goes past this, however little the reference pins down
+    tails: list[Tail]  # (2p,) of the smoothed squares
+    flat: Floats  # (p + q,) rows of one value that make an event
+    dropout: Floats  # (p + q,) rows without a reading that make an event
+
+    def limits(self, alpha: float) -> Floats:
+        each = min(alpha, 0.01) * _SHARE / len(self.sds)
+        student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds
+        seen = np.sqrt([tail.limit(each) for tail in self.tails])
+        return np.minimum(np.maximum(student, seen), self.widest)
+
+    def delays(self, kind: Kind, station: int) -> tuple[float, int]:
+        """Strong rows that make an event, and quiet rows that it bridges."""
+        if kind == "drift":
+            return _DRIFT_ON, _DRIFT_OFF
+        return (self.flat[station] - 1 if kind == "flat" else self.dropout[station]), 0
+
+    def signs(
+        self, x: Floats, z: Floats, scale: Floats, limits: Floats, recent: Recent | None
+    ) -> tuple[list[Sign], Recent]:
+        """`x` (n, p + q) are all readings, and `z` (n, p) the model's, standardised by `scale`."""
+        p = z.shape[1]
+        raw = np.hstack([drift.residuals(z, self.precision), z])
+        scaled = raw / self.spreads
+        drift.tamed(scaled[:, :p], self._spills)
+        np.clip(scaled, -drift.CLIP, drift.CLIP, out=scaled)
+        smoothed = smooth(scaled, WEIGHT, recent.smoothed if recent else np.zeros(2 * p))
+        signs = list(self._drifts(np.where(np.isnan(raw), 0.0, smoothed), raw, scale, limits))
+        last = recent.last.copy() if recent else np.full(x.shape[1], np.nan)
+        for j, column in enumerate(np.asfortranarray(x).T):
+            held, absent = np.append(last[j], column), np.isnan(column)
+            if absent.any():
+                signs.append(Sign("dropout", j, 0, absent, absent))
+                held = held[np.maximum.accumulate(np.append(0, ~absent * np.arange(1, len(held))))]
+            same, last[j] = column == held[:-1], held[-1]
+            if self.flat[j] < NEVER and (same.any() or absent.any()):
+                signs.append(
+                    Sign("flat", j, 0, same | absent, same, offset=np.where(same, column, 0))
+                )
+        return signs, Recent(smoothed[-1].copy(), last)
+
+    def _drifts(self, s: Floats, raw: Floats, scale: Floats, limits: Floats) -> Iterator[Sign]:
+        p = len(scale)
+        most = int(np.clip(p // 3, 1, 10))
+        apart = drift.blamed(s[:, :p], limits[:p], self._spills, _RELEASE, most)
+        level = s[:, p:] / limits[p:]
+        far = np.abs(level)
+        many = np.count_nonzero(far > _RELEASE, axis=1) > max(1, p // 3)
+        if most > 3:
+            many |= np.count_nonzero(np.abs(apart) > 1, axis=1) == most
+        if many.any():
+            worst = np.maximum(far.max(axis=1), np.abs(apart).max(axis=1))
+            yield Sign("drift", ALL, 0, many, many & (worst > 1), worst)
+        for j in np.flatnonzero(apart.any(axis=0) | (far > _RELEASE).any(axis=0)).tolist():
+            given = apart[:, j] != 0
+            ratio = np.where(np.abs(apart[:, j]) > far[:, j], apart[:, j], level[:, j])
+            offset = np.nan_to_num(np.where(given, raw[:, j], raw[:, p + j])) * scale[j]
+            for direction in (1, -1):
+                size = direction * ratio
+                if (on := size > _RELEASE).any():
+                    yield Sign("drift", j, direction, on, (size > 1) & ~many, size, offset)
+
+    @cached_property
+    def _spills(self) -> Floats:
+        return drift.spill(self.precision, self.spreads[: len(self.precision)])

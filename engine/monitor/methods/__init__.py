@@ -1,0 +1,1 @@
+"""The ways of fitting a chart to a sample of reference rows."""

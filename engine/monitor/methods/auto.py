@@ -1,0 +1,147 @@
+"""The default method: look at the reference, then choose the simplest chart that keeps alpha."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from engine import words
+from engine.errors import FitError
+from engine.monitor.chart import Chart
+from engine.monitor.methods import classical, lags, principal
+from engine.monitor.methods.sample import Fitted, Sample
+from engine.monitor.model import Calibration, Model
+from engine.stats import held_out
+from engine.stats.arrays import Floats
+from engine.stats.gaussian import correlation_of, imputed, precision_of
+from engine.stats.normality import kurtosis_z
+from engine.stats.robust import first_copies
+from engine.stats.screening import gross_outliers
+from engine.stats.series import folds, run_edges
+from engine.stats.tails import Tail
+
+GROSS = "a gross outlier"
+_LEAST_ROWS = 50  # for anything that is learnt from held-out rows
+_HEAVY = 3.0  # Mardia's z
+MOST_CELLS = 1_500_000
+W = [10.0]
+
+
+def fit(sample: Sample, alpha: float) -> Fitted:
+    sample, notes = _screened(sample)
+    n, p = sample.x.shape
+    try:
+        textbook = classical.fit(sample, alpha, "sample") if n >= 1.5 * p or p < 10 else None
+    except FitError:
+        if n < 10:
+            raise
+        textbook = None
+    if textbook is None:
+        fitted = principal.fit(sample, alpha, None, scale=True, screen=False)
+        why = f"{n:,} rows are too few for T² on {p:,} stations, so this is a PCA chart."
+        return replace(fitted, notes=[*notes, why, *fitted.notes])
+    if n < _LEAST_ROWS:
+        why = (
+            f"With {n} rows, tails and autocorrelation cannot be checked, so this is the classical "
+            f"chart; {_LEAST_ROWS} rows allow that, and several hundred are better."
+        )
+        return replace(textbook, notes=[*notes, why, *textbook.notes])
+
+    chart = textbook.chart
+    points = sample.everything(chart.stations)
+    x = chart.modelled(points.finite())
+    z = (x - chart.model.center) / chart.model.scale
+    filled = imputed(z)
+    plain = held_out.cross_judged(z, filled, lambda covariance: covariance)
+    found = lags.fit(points, x, chart.model)
+    own = held_out.judged(z, precision_of(correlation_of(chart.model.covariance))).t2
+    if found is None and kurtosis_z(own, z.shape[1]) < _HEAVY:
+        why = "The rows look independent and Gaussian, so this is the classical chart."
+        rate = _rates(np.mean(plain.t2 > chart.limits()[-1]), None, alpha)
+        return replace(textbook, notes=[*notes, why, rate, *textbook.notes])
+
+    model, judged = _calibrated(chart.model, z, filled, found.independent if found else None)
+    chart = Chart(model, alpha, chart.links, dynamics=found.dynamics if found else None)
+    checks = {"t2": judged} | (found.held_out if found else {})
+    if found:
+        notes += found.notes
+    else:
+        notes.append(
+            "The readings have heavier tails than a Gaussian, so the limit comes from rows held "
+            "out of the fit."
+        )
+    flagged = np.any(
+        [_beyond(values, chart.alpha_of(name)) for name, values in checks.items()], axis=0
+    )
+    notes.append(_rates(flagged.mean(), np.mean(plain.t2 > textbook.chart.limits()[-1]), alpha))
+    if (needed := _rows_needed(n, alpha)) > n:
+        notes.append(
+            f"At this alpha the limits reach beyond what {n:,} rows can show, and rest on the shape "
+            f"of the tail; about {needed:,} rows would confirm them."
+        )
+    return Fitted(chart, sample, notes + textbook.notes)
+
+
+def _screened(sample: Sample) -> tuple[Sample, list[str]]:
+    n = len(sample.x)
+    # A frozen logger repeats its last row; many repeats would hide how much readings move.
+    copy = first_copies(sample.x) != np.arange(n)
+    frozen = np.zeros(n, dtype=bool)
+    for start, stop in zip(*run_edges(copy), strict=True):
+        frozen[start:stop] = stop - start >= 10
+    notes = []
+    if frozen.any() and frozen.mean() < 0.5:
+        sample = sample.without(frozen, "a copy of an earlier row")
+        notes.append(
+            f"Left out {words.count(int(frozen.sum()), 'row')} that only repeat earlier ones."
+        )
+    gross = gross_outliers(sample.x)
+    if gross.any():
+        sample = sample.without(gross, GROSS)
+        notes.append(f"Left out {words.count(int(gross.sum()), 'gross outlier')} among {n:,} rows.")
+    return sample, notes
+
+
+def _calibrated(
+    model: Model, z: Floats, filled: Floats, independent: float | None
+) -> tuple[Model, Floats]:
+    """The covariance shrunk as far as held-out rows reward, with limits from those rows."""
+    p = z.shape[1]
+    targets = [np.eye(p)]
+    if independent:  # steps show how stations move together long before levels do
+        steps = np.cov(np.diff(filled, axis=0), rowvar=False).reshape(p, p) + 1e-12 * np.eye(p)
+        targets.append(held_out.shrunk(correlation_of(steps), np.eye(p), min(0.5, p / len(z))))
+    tried = [held_out.best_shrink(filled, target) for target in targets]
+    best = int(np.argmin([deviance for _, deviance in tried]))
+
+    def shape(covariance: Floats) -> Floats:
+        return held_out.shrunk(covariance, targets[best], tried[best][0])
+
+    judged = held_out.cross_judged(z, filled, shape)
+    own = held_out.judged(z, precision_of(shape(correlation_of(model.covariance))))
+    # Neighbouring folds resemble each other, so a slow station will go further than they show.
+    widen = 1 + W[0] / independent if independent else 1.0
+    calibration = Calibration.of(judged.t2, judged.terms, own.t2, widen)
+    shrunk = replace(model, covariance=shape(model.covariance), estimator="held out")
+    return replace(shrunk, calibration=calibration), judged.t2
+
+
+def _beyond(values: Floats, alpha: float) -> np.ndarray:
+    """Each fold against a limit from the others, so that the rate is not met by construction."""
+    beyond = np.zeros(len(values), dtype=bool)
+    for test, out in folds(len(values)):
+        others = np.delete(values, out)
+        if np.count_nonzero(~np.isnan(others)) > 10:
+            beyond[test] = values[test] > Tail.of(others).limit(alpha)
+    return beyond
+
+
+def _rates(ours: float, textbook: float | None, alpha: float) -> str:
+    other = "" if textbook is None else f"; textbook T² flags {textbook:.2%}"
+    return (
+        f"Of reference rows held out of the fit it flags {ours:.2%}, for a promised "
+        f"{100 * alpha:.2g}%{other}."
+    )
+
+
+def _rows_needed(n: int, alpha: float) -> int:
+    return int(float(f"{1 / alpha:.1g}")) if n * alpha < 0.5 else n

@@ -1,0 +1,98 @@
+"""Fitting the checks with lags, where the rows of a reference follow from each other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine import words
+from engine.monitor.dynamics import Dynamics, Smoother, changes, cold_rows, usual_gap
+from engine.monitor.model import Calibration, Model
+from engine.monitor.points import Points
+from engine.stats import autoregression, held_out
+from engine.stats.arrays import Floats
+from engine.stats.gaussian import precision_of
+from engine.stats.series import memory
+from engine.stats.tails import Tail, Tails, size_ratios
+
+_WANDERING = 10  # independent values; with fewer, a station's level is unknown
+_MOST_STACKED = 1_200  # stations times lags
+_CAP = 3.0  # times the 99% point
+
+
+@dataclass(frozen=True)
+class Lags:
+    dynamics: Dynamics
+    independent: float  # the fewest independent values of any station
+    held_out: dict[str, Floats]
+    notes: list[str]
+
+
+def fit(points: Points, x: Floats, model: Model) -> Lags | None:
+    """None if the past says nothing about a row."""
+    (n, p), gap = x.shape, usual_gap(points)
+    cold = cold_rows(points, gap)
+    independent = np.count_nonzero(~np.isnan(x), axis=0) / memory(x)
+    steps = np.count_nonzero(~np.isnan(np.diff(x, axis=0)[~cold[1:]]), axis=0)
+    wandering = tuple(((independent < _WANDERING) & (memory(x) > 3) & (steps > n / 4)).tolist())
+    u = changes(x, cold, wandering)
+    offset = np.where(wandering, 0.0, model.center)
+    scale = np.maximum(np.sqrt(np.nanmean((u - offset) ** 2, axis=0)), 1e-6 * model.scale)
+    u = (u - offset) / scale
+    most = int(np.clip(min(_MOST_STACKED // p, n // 40), 1, autoregression.MOST_LAGS))
+    rows, _ = autoregression.fitting_rows(autoregression.stacked(u, cold, most), p)
+    if len(rows) < max(30, n / 4):
+        return None
+    choice = autoregression.choose(rows, p)
+    if not choice.lags and not any(wandering):
+        return None
+    choice = autoregression.Choice(max(1, choice.lags), choice.ridge, choice.shrink)
+    stack = autoregression.stacked(u, cold, choice.lags)
+    rows, at = autoregression.fitting_rows(stack, p)
+    t2, present, terms = np.empty(n), np.empty(n, np.int64), []
+    edges = np.append(at, n)
+    edges[0] = 0
+    for fold in held_out.fold_moments(rows):
+        test = slice(edges[fold.test.start], edges[fold.test.stop])
+        forecaster = autoregression.fitted(fold, p, choice)
+        found = forecaster.surprise(stack[test])
+        t2[test], present[test] = found.t2, found.present
+        errors = stack[test, :p] - forecaster.forecast(stack[test])
+        terms.append(held_out.judged(errors, precision_of(forecaster.errors)).terms)
+    whole = held_out.Fold(slice(0), rows.mean(axis=0), np.cov(rows, rowvar=False))
+    forecaster = autoregression.fitted(whole, p, choice)
+    own, fewer = forecaster.surprise(stack).t2, size_ratios(p)[present]
+    sudden = Tails.of(t2 / fewer, own / fewer)
+    typical = float(np.nansum(t2) / (present.sum() / p))
+    smoother = Smoother(typical, _CAP * Tail.of(t2 / fewer).limit(0.01))
+    smoothed, own_smoothed = (
+        np.where(np.isnan(t2), np.nan, smoother(values, present / p, cold, typical))
+        for values in (t2, own)
+    )
+    calibration = Calibration.of(t2 / fewer, np.vstack(terms), own / fewer)
+    covariance = forecaster.errors * np.outer(scale, scale)
+    errors_model = Model(
+        model.stations, np.zeros(p), covariance, "held out", n, n - 1, None, calibration
+    )
+    dynamics = Dynamics(
+        offset,
+        scale,
+        wandering,
+        gap,
+        forecaster,
+        smoother,
+        sudden,
+        Tails.of(smoothed, own_smoothed),
+        errors_model,
+    )
+    notes = [
+        "Each row follows from those before it, so it is judged against a forecast from the last "
+        f"{words.count(choice.lags, 'row')}, both at once and smoothed. Limits come from rows held "
+        "out of the fit."
+    ]
+    if loose := [name for name, moves in zip(model.stations, wandering, strict=True) if moves]:
+        notes.append(
+            f"These wander, so their steps are forecast rather than their levels: {words.names(loose)}."
+        )
+    return Lags(
+        dynamics, float(independent.min()), {"sudden": t2 / fewer, "smoothed": smoothed}, notes
+    )

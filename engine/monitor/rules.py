@@ -1,0 +1,55 @@
+"""Which rows a baseline judges, and how: everything about it that was chosen rather than fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from engine.monitor.points import Points, label, points_of
+from engine.monitor.running import Running
+from engine.reading import Data, Layout, read
+from engine.reading.frames import as_matrix
+
+
+@dataclass(frozen=True)
+class Rules:
+    subgroup: str | int | None = None
+    by: str | None = None
+    running: Running | None = None
+    out_of_service: tuple[str, ...] = ()
+    on_delay: int = 1  # points out of control that make an alarm
+    off_delay: int = 5  # points in control that an alarm bridges
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns it reads besides the stations."""
+        named = [self.subgroup, self.by, self.running and self.running.column]
+        return [name for name in named if isinstance(name, str)]
+
+    def rows(self, data: Data, stations: Sequence[str], like: Layout, first_row: int = 1) -> Points:
+        """A point per row, with its subgroup and mode, and whether the process was running."""
+        points = None
+        if isinstance(data, np.ndarray) and not self.columns and not self.out_of_service:
+            matrix, names = as_matrix(data)
+            if names == list(stations):
+                points = Points(matrix, first_row + np.arange(len(matrix)))
+        if points is None:
+            table = read(data, like=like)
+            points = points_of(table, stations, self.out_of_service)
+            assert isinstance(points.values, pl.DataFrame)
+            idle = (pl.lit(None, pl.Float64).alias(name) for name in self.out_of_service)
+            points = Points(
+                points.values.with_columns(idle) if self.out_of_service else points.values,
+                points.rows + first_row - 1,
+                points.time,
+                label(table, self.subgroup, "form subgroups by")
+                if isinstance(self.subgroup, str)
+                else None,
+                modes=label(table, self.by, "tell the modes apart") if self.by else None,
+                running=self.running.holds(table) if self.running else None,
+            )
+        if isinstance(self.subgroup, int):
+            numbers = (points.rows - 1) // self.subgroup + 1
+            return replace(points, groups=pl.Series(numbers).cast(pl.String))
+        return points

@@ -1,0 +1,42 @@
+"""Alpha as false events a week, and back."""
+
+import numpy as np
+import polars as pl
+
+from engine.errors import FitError
+from engine.reading.ordering import micros, typical_step
+from engine.reading.times import DAY
+
+DEFAULT_ALPHA = 0.0027
+_LEAST_ALPHA = 1e-12
+
+
+def rows_per_week(time: pl.Series | None) -> float | None:
+    """While the logger runs; pauses would only make false events rarer."""
+    step = 0 if time is None else typical_step(micros(time[:100_000]))
+    return 7 * DAY / step if step else None
+
+
+def events_per_week(alpha: float, rate: float | None) -> float | None:
+    """As if every row that signals by chance were an event of its own."""
+    return None if rate is None else alpha * rate
+
+
+def alpha_of(alpha: float, events: float | None, rate: float | None) -> float:
+    if events is not None:
+        if not isinstance(events, int | float) or not events > 0:
+            raise FitError(f"False events a week must be a number above 0, not {events!r}.")
+        if rate is None:
+            raise FitError("False events a week need data with times; set alpha instead.")
+        return float(np.clip(events / rate, _LEAST_ALPHA, 0.5))
+    if not isinstance(alpha, int | float | np.floating) or not _LEAST_ALPHA <= alpha <= 0.5:
+        raise FitError(
+            "Alpha is the chance of a false alarm, from 1e-12 to 0.5 (0.0027 is usual), "
+            f"not {alpha!r}."
+        )
+    return float(alpha)
+
+
+def quiet_alpha(rate: float | None) -> float:
+    """The usual alpha, or one false event a week where that is stricter."""
+    return DEFAULT_ALPHA if rate is None else min(DEFAULT_ALPHA, alpha_of(0, 1.0, rate))

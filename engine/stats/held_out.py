@@ -1,0 +1,82 @@
+"""Judging each row of a reference by a covariance that was fitted without it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.stats.arrays import Floats
+from engine.stats.distances import distances
+from engine.stats.gaussian import correlation_of, precision_of, ridged
+from engine.stats.series import folds
+from engine.stats.tails import size_ratios
+
+_SHRINKS = np.array([0.0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
+_MANY_STATIONS = 300  # past this, five folds must do
+
+
+@dataclass(frozen=True)
+class Fold:
+    test: slice
+    center: Floats  # of the other rows
+    covariance: Floats
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    t2: Floats  # (n,) as if every station were present
+    terms: Floats  # (n, p) each station's conditional term
+
+
+def fold_moments(x: Floats) -> Iterator[Fold]:
+    """`x` is (n, p), near zero and without gaps. The sums are taken once."""
+    total, products = x.sum(axis=0), x.T @ x
+    for test, out in folds(len(x), 10 if x.shape[1] < _MANY_STATIONS else 5):
+        left, n = x[out], len(x) - len(x[out])
+        center = (total - left.sum(axis=0)) / n
+        covariance = (products - left.T @ left - n * np.outer(center, center)) / (n - 1)
+        # A station that moves in this fold alone would otherwise have no variance left.
+        floor = np.maximum(0.05 * np.diag(products) / len(x) - np.diag(covariance), 0.0)
+        yield Fold(test, center, covariance + np.diag(floor))
+
+
+def judged(d: Floats, precision: Floats) -> HeldOut:
+    found = distances(lambda a, b: d[a:b], len(d), np.zeros(d.shape[1]), precision, shares=True)
+    assert found.shares is not None
+    return HeldOut(found.t2 / size_ratios(d.shape[1])[found.present], (found.shares * found.t2).T)
+
+
+def cross_judged(z: Floats, filled: Floats, shape: Callable[[Floats], Floats]) -> HeldOut:
+    """`shape` turns the covariance of the other rows into the one to judge by."""
+    parts = [
+        judged(z[fold.test] - fold.center, precision_of(ridged(shape(fold.covariance))))
+        for fold in fold_moments(filled)
+    ]
+    return joined(parts)
+
+
+def joined(parts: list[HeldOut]) -> HeldOut:
+    return HeldOut(np.concatenate([p.t2 for p in parts]), np.vstack([p.terms for p in parts]))
+
+
+def shrunk(covariance: Floats, target: Floats, share: float) -> Floats:
+    """The same variances, with correlations moved `share` of the way to `target`."""
+    scale = np.sqrt(np.diag(covariance))
+    return (1 - share) * covariance + share * target * np.outer(scale, scale)
+
+
+def best_shrink(filled: Floats, target: Floats) -> tuple[float, float]:
+    """The share with the least held-out deviance, and that deviance.
+
+    The scale of the covariance is left free, since limits are calibrated afterwards.
+    """
+    whiten = np.linalg.inv(np.linalg.cholesky(ridged(target))).T
+    squares, log_dets = np.zeros(len(_SHRINKS)), np.zeros(len(_SHRINKS))
+    for fold in fold_moments(filled):
+        values, axes = np.linalg.eigh(whiten.T @ correlation_of(fold.covariance) @ whiten)
+        d = (filled[fold.test] - fold.center) / np.sqrt(np.diag(fold.covariance))
+        mixed = np.outer(1 - _SHRINKS, np.maximum(values, 1e-10)) + _SHRINKS[:, None]
+        squares += (1 / mixed) @ ((d @ whiten @ axes) ** 2).sum(axis=0)
+        log_dets += len(d) * (np.log(mixed).sum(axis=1) - 2 * np.log(np.diag(whiten)).sum())
+    deviance = log_dets + filled.size * np.log(squares / filled.size)
+    return float(_SHRINKS[deviance.argmin()]), float(deviance.min())

@@ -1,0 +1,73 @@
+"""Limits from a sample of a statistic's normal values, when no exact law holds."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import special
+
+from engine.stats.arrays import Floats
+
+_TOP_ROWS = 300  # that a tail is fitted to, but at most a tenth and at least a fiftieth
+_SHAPE_DOUBT = 100  # rows' worth of belief that the tail is exponential
+_KNOTS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Tail:
+    """Observed quantiles, continued by a generalised Pareto tail (Hosking and Wallis 1987).
+
+    A few rows can give too short a tail, so on a short sample a gamma with the same moments sets a
+    floor.
+    """
+
+    shares: Floats  # falling
+    quantiles: Floats  # the values that those shares exceed
+    scale: float
+    shape: float
+    gamma: tuple[float, float] | None  # shape and scale
+
+    @classmethod
+    def of(cls, values: Floats) -> "Tail":
+        values = np.sort(values[~np.isnan(values)])
+        n = len(values)
+        top = min(n - 1, max(5, min(n // 10, _TOP_ROWS), n // 50))
+        shares = np.geomspace(max(0.5, top / n), top / n, _KNOTS)
+        quantiles = np.maximum(np.quantile(values, 1 - shares), 1e-12)
+        excess = np.maximum(values[-top:] - quantiles[-1], 1e-12)
+        mean, weighted = excess.mean(), np.mean(excess * (1 - (np.arange(top) + 0.65) / top))
+        shape = 2 - mean / max(mean - 2 * weighted, 1e-300)
+        shape = float(np.clip(shape * top / (top + _SHAPE_DOUBT), 0.0, 0.7))
+        center, variance = max(values.mean(), 1e-12), max(values.var(ddof=1), 1e-24)
+        gamma = (float(center**2 / variance), float(variance / center)) if top < 100 else None
+        return cls(shares, quantiles, float(mean * (1 - shape)), shape, gamma)
+
+    def limit(self, alpha: float) -> float:
+        reach = np.log(self.shares[-1] / alpha)
+        if reach > 0:
+            limit = self.quantiles[-1] + self.scale * reach * special.exprel(self.shape * reach)
+        else:
+            limit = np.interp(-np.log(alpha), -np.log(self.shares), self.quantiles)
+        if self.gamma:
+            limit = max(limit, self.gamma[1] * special.gammainccinv(self.gamma[0], alpha))
+        return float(limit)
+
+
+@dataclass(frozen=True, eq=False)
+class Tails:
+    """Of one statistic: in rows held out of a fit, and in the fit's own rows."""
+
+    new: Tail
+    own: Tail
+
+    @classmethod
+    def of(cls, held_out: Floats, fitted: Floats) -> "Tails":
+        return cls(Tail.of(held_out), Tail.of(fitted))
+
+    def limit(self, alpha: float, *, own: bool) -> float:
+        return (self.own if own else self.new).limit(alpha)
+
+
+def size_ratios(p: int) -> Floats:
+    """(p + 1,) how a limit on p stations shrinks when 0 to p are present; NaN for none."""
+    quantiles = special.gammainccinv(np.arange(1, p + 1) / 2, 0.005)
+    return np.append(np.nan, quantiles / quantiles[-1])
