@@ -18,8 +18,11 @@ from engine.stats.gaps import with_gaps_filled
 from engine.stats.tails import Tails, size_ratios
 
 # Each check's column, and that of its limit. A link's column is already a ratio to its limit.
-CHECKS = {"t2": "limit", "spe": "spe_limit", "sudden": "sudden_limit", "smoothed": "smoothed_limit"}
-_SHARES_WITH_LAGS = {"t2": 0.05, "sudden": 0.45, "smoothed": 0.5}
+CHECKS = {"t2": "limit"} | {
+    name: f"{name}_limit" for name in ("spe", "steady", "sudden", "smoothed")
+}
+_SHARES_WITH_LAGS = {"t2": 0.2, "steady": 0.2, "sudden": 0.3, "smoothed": 0.5}
+_BACKSTOP_SHARE = 0.001  # of T² on all stations, where that on the steady ones takes its place
 _CHUNK_CELLS = 500_000
 
 
@@ -39,6 +42,8 @@ class Chart:
     def alpha_of(self, check: str) -> float:
         """The checks share alpha."""
         if self.dynamics:
+            if check == "t2" and self.dynamics.steady:
+                return self.alpha * _BACKSTOP_SHARE
             return self.alpha * _SHARES_WITH_LAGS[check]
         return self.alpha / 2 if self.subspace and self.subspace.spe else self.alpha
 
@@ -173,6 +178,12 @@ class Chart:
             "smoothed": smoothed,
             "smoothed_limit": 0 * fewer + self._limit("smoothed", dynamics.smoothed, points),
         }
+        if steady := dynamics.steady:
+            at = [j for j, name in enumerate(self.model.stations) if name in steady.stations]
+            level = Chart(steady, self.alpha_of("steady"))
+            own = points.columns(at)
+            plain = level._plain(own, level._distances(own))
+            columns |= {"steady": plain["t2"], "steady_limit": plain["limit"]}
         return columns, top.astype(np.int64), past
 
     def _limit(self, check: str, tails: Tails, points: Points) -> Floats:

@@ -13,7 +13,7 @@ from engine.stats.series import lagged
 from engine.stats.smoothing import smooth_afresh
 from engine.stats.tails import Tails, size_ratios
 
-WEIGHT = 0.2  # of the newest row in the smoothed check
+WEIGHT = 0.15  # of the newest row in the smoothed check
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +29,8 @@ class Past:
 def cold_rows(points: Points, gap: int | None, past: Past | None = None) -> Mask:
     """Rows without a past: the first, and those after skipped rows or more than `gap` of time."""
     cold = np.diff(points.rows, prepend=past.row if past else -1) != 1
+    if points.own is not None:  # a reference row does not follow from one that was left out
+        cold[1:] |= points.own[1:] & ~points.own[:-1]
     if gap and points.time is not None and len(points):
         times = micros(points.time)
         steps = np.diff(times, prepend=past.time if past and past.time is not None else times[0])
@@ -73,6 +75,7 @@ class Dynamics:
     sudden: Tails
     smoothed: Tails
     errors: Model  # of the forecast errors in the stations' units, for diagnosis
+    steady: Model | None = None  # of the stations whose level the reference pins down, if not all
 
     def judge(
         self, points: Points, x: Floats, past: Past | None

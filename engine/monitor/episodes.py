@@ -9,6 +9,8 @@ from engine.monitor.chart import Chart
 from engine.monitor.health import Kind, Recent, Sign
 from engine.monitor.points import Points
 
+_LONGEST_CALM = 200  # rows
+
 
 @dataclass(frozen=True)
 class Episode:
@@ -48,6 +50,15 @@ def is_event(chart: Chart, episode: Episode) -> bool:
     return episode.strong >= chart.health.delays(episode.kind, episode.station)[0]
 
 
+def _goes_on(chart: Chart, episode: Episode, row: int) -> bool:
+    """Whether it is still open just before `row`. A long drift takes a long calm to end."""
+    assert chart.health
+    bridge = chart.health.delays(episode.kind, episode.station)[1]
+    if bridge and is_event(chart, episode):
+        bridge = max(bridge, min(2 * episode.strong, _LONGEST_CALM))
+    return row - episode.end_row <= bridge + 1
+
+
 def merge_episodes(
     chart: Chart, points: Points, last_row: int, recent: Recent | None, current: list[Episode]
 ) -> tuple[list[Episode], list[Episode], Recent | None]:
@@ -63,17 +74,19 @@ def merge_episodes(
         signs, recent = health.signs(x, z, chart.model.scale, limits, recent)
         for sign in signs:
             need, bridge = health.delays(sign.kind, sign.station)
-            for episode in _episodes(sign, chunk, need, bridge):
-                before = latest.get(episode.key)
-                if before and episode.start_row - before.end_row <= bridge + 1:
+            before = latest.pop((sign.kind, sign.station, sign.direction), None)
+            every = bool(bridge) and sign.strong.sum() + (before.strong if before else 0) >= need
+            for episode in _episodes(sign, chunk, 0 if every else need, bridge):
+                if before and _goes_on(chart, before, episode.start_row):
                     episode = before.joined(episode)
                 elif before:
                     ended.append(before)
-                latest[episode.key] = episode
+                before = episode
+            if before:
+                latest[before.key] = before
     still: list[Episode] = []
     for episode in latest.values():
-        bridge = health.delays(episode.kind, episode.station)[1]
-        (still if last_row - episode.end_row <= bridge else ended).append(episode)
+        (still if _goes_on(chart, episode, last_row + 1) else ended).append(episode)
     return [episode for episode in ended if is_event(chart, episode)], still, recent
 
 

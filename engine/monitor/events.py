@@ -94,7 +94,8 @@ def _sentence(episode: Episode, names: list[str], units: dict[str, str], going: 
     )
     when = f"since {start}" if going else f"from {start} to {end}"
     if not names:
-        return f"Many stations {'have been' if going else 'were'} off their usual levels {when}: a process-wide change."
+        were = "have been" if going else "were"
+        return f"Many stations {were} off their usual levels {when}: a process-wide change."
     who = f"Station{'s' * (len(names) > 1)} {words.names(names)} "
     who += ("have " if len(names) > 1 else "has ") * going
     unit = f" {units[names[0]]}" if names[0] in units else ""

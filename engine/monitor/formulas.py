@@ -43,18 +43,19 @@ def _lines(chart: Chart, size: int) -> list[str]:
 
     def held_out(check: str, what: str, tails: Tails) -> str:
         alpha = chart.alpha_of(check)
+        new, own = (tails.limit(alpha, own=own) for own in (False, True))
         return (
-            f"{what}: limit {tails.limit(alpha, own=False):.5g}, the 1−α point of rows held out of "
-            f"the fit, with α = {alpha:.4g} ({tails.limit(alpha, own=True):.5g} for reference rows)."
+            f"{what}: limit {new:.5g}, from the 1−α point of rows held out of the fit, with "
+            f"α = {alpha:.4g} ({own:.5g} for reference rows)."
         )
 
     lines = []
     if space := chart.subspace:
         new, own = (space.t2_limit(chart.alpha_of("t2"), own=own) for own in (False, True))
         lines.append(
-            f"T² of k = {len(space.variances)} components: limit {new:.3f} = c · k(n+1)(n−1)/(n(n−k)) "
-            f"· F(1−α; k, n−k), with {inputs} and c = {space.t2_factor:.3f} from held-out rows "
-            f"({own:.3f} for reference rows)."
+            f"T² of k = {len(space.variances)} components: limit {new:.3f} = "
+            f"c · k(n+1)(n−1)/(n(n−k)) · F(1−α; k, n−k), with {inputs} and "
+            f"c = {space.t2_factor:.3f} from held-out rows ({own:.3f} for reference rows)."
         )
         lines += [held_out("spe", "SPE", space.spe)] if space.spe else []
     elif model.calibration:
@@ -73,6 +74,9 @@ def _lines(chart: Chart, size: int) -> list[str]:
                 f"{phase}: {chart.limits(own=is_own, size=size)[-1]:.3f}{how}, with {inputs}."
             )
     if dynamics := chart.dynamics:
+        if dynamics.steady and dynamics.steady.calibration:
+            what = f"Steady, the T² of the {len(dynamics.steady.stations)} quicker stations"
+            lines.append(held_out("steady", what, dynamics.steady.calibration.t2))
         lines.append(held_out("sudden", "Sudden, the T² of the forecast errors", dynamics.sudden))
         lines.append(
             held_out("smoothed", f"Smoothed, the same with weight {WEIGHT}", dynamics.smoothed)

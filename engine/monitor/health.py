@@ -22,9 +22,9 @@ Kind = Literal["drift", "flat", "dropout"]
 WEIGHT = 0.2
 NEVER = 1e18  # rows; a station that was constant in the reference is never called flat
 ALL = -1  # in place of a station, for a shift of many at once
-_SHARE = 0.05  # of alpha, for all stations and both checks together
-_RELEASE = 0.65  # of the limit; a drift lasts until it falls below this
-_DRIFT_ON, _DRIFT_OFF = 3, 20  # rows
+_RATE = 0.002  # of rows past a drift limit at alpha 1%, for all stations and both checks together
+_SLACK = 1.5  # sd; a drift lasts until it is this far below its limit
+_DRIFT_ON, _DRIFT_OFF = 3, 8  # rows
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,8 @@ class Health:
     dropout: Floats  # (p + q,) rows without a reading that make an event
 
     def limits(self, alpha: float) -> Floats:
-        each = min(alpha, 0.01) * _SHARE / len(self.sds)
+        # Far tails of smoothed values are poorly known, so the share falls faster than alpha.
+        each = _RATE * min(alpha / 0.01, 1.0) ** 1.5 / len(self.sds)
         student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds
         seen = np.sqrt([tail.limit(each) for tail in self.tails])
         return np.minimum(np.maximum(student, seen), self.widest)
@@ -99,25 +100,27 @@ class Health:
 
     def _drifts(self, s: Floats, raw: Floats, scale: Floats, limits: Floats) -> Iterator[Sign]:
         p = len(scale)
-        most = int(np.clip(p // 3, 1, 10))
-        apart = drift.blamed(s[:, :p], limits[:p], self._spills, _RELEASE, most)
+        most = int(np.clip(p // 3, 1, 4)) + p // 50
+        release = np.maximum(1 - _SLACK * self.sds / limits, 0.5)
+        apart = drift.blamed(s[:, :p], limits[:p], self._spills, release[:p], most)
         level = s[:, p:] / limits[p:]
+        level[np.abs(level) <= release[p:]] = 0.0
         far = np.abs(level)
-        many = np.count_nonzero(far > _RELEASE, axis=1) > max(1, p // 3)
+        many = np.count_nonzero(far, axis=1) > min(2 * most, max(1, p // 3))
         if most > 3:
-            many |= np.count_nonzero(np.abs(apart) > 1, axis=1) == most
+            many |= np.count_nonzero(apart, axis=1) == most
         if many.any():
             worst = np.maximum(far.max(axis=1), np.abs(apart).max(axis=1))
             yield Sign("drift", ALL, 0, many, many & (worst > 1), worst)
-        for j in np.flatnonzero(apart.any(axis=0) | (far > _RELEASE).any(axis=0)).tolist():
+        for j in np.flatnonzero(apart.any(axis=0) | far.any(axis=0)).tolist():
             given = apart[:, j] != 0
             ratio = np.where(np.abs(apart[:, j]) > far[:, j], apart[:, j], level[:, j])
             offset = np.nan_to_num(np.where(given, raw[:, j], raw[:, p + j])) * scale[j]
             for direction in (1, -1):
                 size = direction * ratio
-                if (on := size > _RELEASE).any():
+                if (on := size > 0).any():
                     yield Sign("drift", j, direction, on, (size > 1) & ~many, size, offset)
 
     @cached_property
-    def _spills(self) -> Floats:
-        return drift.spill(self.precision, self.spreads[: len(self.precision)])
+    def _spills(self) -> drift.Spill:
+        return drift.Spill.of(self.precision, self.spreads[: len(self.precision)])

@@ -20,13 +20,13 @@ class Calibration:
     """How T² and its terms behaved in rows that were held out of the fit."""
 
     t2: Tails
-    term_dof: float
-    term_inflation: float
+    terms: HeavyLaw
 
     @classmethod
     def of(cls, t2: Floats, terms: Floats, own_t2: Floats, widen: float = 1.0) -> "Calibration":
-        dof, inflation = HeavyLaw.matched(terms)
-        return cls(Tails.of(widen * t2, widen * own_t2), dof, inflation)
+        return cls(
+            Tails.of(widen * t2, widen * own_t2, terms.shape[1]), HeavyLaw.matched(terms, t2)
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +53,7 @@ class Model:
     def law(self, *, own: bool, size: int | Ints = 1) -> Law:
         """For a row, or a subgroup of `size` rows; `own` if it was part of the reference."""
         if self.calibration:
-            return HeavyLaw(self.calibration.term_dof, self.calibration.term_inflation)
+            return self.calibration.terms
         if self.rows is None:
             return Law(self.dof)
         share = size / self.rows

@@ -17,9 +17,11 @@ from engine.stats.held_out import Fold, best_shrink, fold_moments, shrunk
 from engine.stats.series import lagged
 
 MOST_LAGS = 3
-_RIDGES = (np.inf, 3.0, 1.0, 0.3, 0.1, 0.03, 1e-2, 1e-3, 1e-4)
+_RIDGES = (np.inf, 3.0, 1.0, 0.5, 0.25, 0.1, 0.03, 0.01, 0.001)
+_FLOOR = 1e-6  # of the variance; relations finer than this are rounding
 _MOST_REGRESSORS = 330
-_WORTHWHILE = 10.0  # held-out deviance that a further lag has to gain
+_WORTHWHILE = 10.0  # held-out deviance that a lag has to gain
+_FURTHER = 0.15  # per reading, past the first lag: each one also learns more of a lasting fault
 
 
 @dataclass(frozen=True)
@@ -119,7 +121,8 @@ def choose(rows: Floats, p: int) -> Choice:
             white = np.linalg.inv(factor) @ (d[:, :p] - d[:, p:size] @ slopes).mT
             log_det = 2 * np.log(np.diagonal(factor, axis1=1, axis2=2)).sum(axis=1)
             deviance[lags] += (white**2).sum(axis=(1, 2)) + len(d) * log_det
-    lags = int((deviance.min(axis=1) + _WORTHWHILE * np.arange(most + 1)).argmin())
+    costs = np.cumsum([0.0, _WORTHWHILE, *[_WORTHWHILE + _FURTHER * len(rows) * p] * (most - 1)])
+    lags = int((deviance.min(axis=1) + costs).argmin())
     ridge = _RIDGES[deviance[lags].argmin()]
     size = p * (lags + 1)
     slopes = _regressions(np.cov(rows[:, :size], rowvar=False).reshape(size, size), p, (ridge,))[0]
@@ -149,8 +152,14 @@ def _regressions(covariance: Floats, p: int, ridges: tuple[float, ...]) -> tuple
         own[at, each] = np.linalg.solve(blocks, cross[at, each][..., None])[..., 0]
     slopes = own[None]
     if np.isfinite(ridges).any():
-        values, axes = np.linalg.eigh(past)
-        left = axes.T @ (cross - past @ own)
-        slopes = own + axes @ (left / (values + np.array(ridges)[:, None])[..., None])
+        left = cross - past @ own
+        errors = np.linalg.cholesky(ridged(now - own.T @ cross - left.T @ own))
+        whiten = np.linalg.inv(np.linalg.cholesky(ridged(past) + _FLOOR * np.eye(len(past))))
+        before, links, after = np.linalg.svd(
+            whiten @ np.linalg.solve(errors, left.T).T, full_matrices=False
+        )
+        noise = np.maximum(1 - links**2, 1e-12) / np.maximum(links**2, 1e-12)
+        kept = links * np.maximum(1 - np.outer(ridges, noise), 0.0)
+        slopes = own + (whiten.T @ before * kept[:, None, :]) @ (after @ errors.T)
     explained = slopes.mT @ cross
     return slopes, now - explained - explained.mT + slopes.mT @ past @ slopes

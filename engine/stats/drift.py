@@ -1,5 +1,7 @@
 """Each station's reading less what the others imply, and which stations a smoothed one blames."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from engine.stats.arrays import Floats
@@ -17,12 +19,20 @@ def residuals(z: Floats, precision: Floats) -> Floats:
     return found
 
 
-def spill(precision: Floats, spreads: Floats) -> Floats:
-    """(p, p): in row j, how every scaled residual moves when station j's moves by 1."""
-    return precision / np.diag(precision) / spreads * spreads[:, None]
+@dataclass(frozen=True)
+class Spill:
+    """How residuals that were divided by their spreads act on each other."""
+
+    moves: Floats  # (p, p): in row j, how each moves when station j's moves by 1
+    weights: Floats  # (p,) turn each into the root of its MYT term, which ranks the stations
+
+    @classmethod
+    def of(cls, precision: Floats, spreads: Floats) -> "Spill":
+        diagonal = np.diag(precision)
+        return cls(precision / diagonal / spreads * spreads[:, None], spreads * np.sqrt(diagonal))
 
 
-def tamed(r: Floats, spills: Floats) -> Floats:
+def tamed(r: Floats, spill: Spill) -> Floats:
     """Scaled residuals (n, p) as they would be with the wildest readings pulled in to CLIP.
 
     Plain clipping would leave a failed station and its neighbours equally far out.
@@ -30,27 +40,27 @@ def tamed(r: Floats, spills: Floats) -> Floats:
     rows = np.flatnonzero((np.abs(r) > CLIP).any(axis=1))
     wild = r[rows]
     for _ in range(_STEPS):
-        top = np.abs(np.nan_to_num(wild)).argmax(axis=1)
-        worst = wild[np.arange(len(wild)), top]
-        wild -= (worst - np.clip(worst, -CLIP, CLIP))[:, None] * spills[top]
+        top = (np.abs(np.nan_to_num(wild)) * spill.weights).argmax(axis=1)
+        # It is pulled in until its neighbours are within bounds too.
+        worst, reach = wild[np.arange(len(wild)), top], np.fmax.reduce(np.abs(wild), axis=1)
+        wild -= (worst * (1 - CLIP / np.maximum(reach, CLIP)))[:, None] * spill.moves[top]
     r[rows] = np.clip(wild, -CLIP, CLIP)
     return r
 
 
-def blamed(s: Floats, limits: Floats, spills: Floats, least: float, most: int) -> Floats:
+def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) -> Floats:
     """(n, p) ratios to `limits` of smoothed residuals `s`; 0 for a station that another explains.
 
     The largest residual is taken first and its effect on the others removed, up to `most` times,
-    for as long as some ratio exceeds `least`.
+    for as long as some ratio exceeds its `least`.
     """
     ratios, rows = np.zeros(s.shape), np.flatnonzero((np.abs(s) > least * limits).any(axis=1))
     left = s[rows]
     for _ in range(most):
-        over = (np.abs(left) > least * limits) & (ratios[rows] == 0)
-        some = over.any(axis=1)
+        some = (np.abs(left) > least * limits).any(axis=1)
         rows, left = rows[some], left[some]
-        top = np.where(over[some], np.abs(left), 0.0).argmax(axis=1)
+        top = np.where(ratios[rows] == 0, np.abs(left) * spill.weights, 0.0).argmax(axis=1)
         worst = left[np.arange(len(rows)), top]
         ratios[rows, top] = worst / limits[top]
-        left -= worst[:, None] * spills[top]
-    return ratios
+        left -= worst[:, None] * spill.moves[top]
+    return np.where(np.abs(ratios) > least, ratios, 0.0)

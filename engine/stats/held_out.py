@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -80,3 +81,18 @@ def best_shrink(filled: Floats, target: Floats) -> tuple[float, float]:
         log_dets += len(d) * (np.log(mixed).sum(axis=1) - 2 * np.log(np.diag(whiten)).sum())
     deviance = log_dets + filled.size * np.log(squares / filled.size)
     return float(_SHRINKS[deviance.argmin()]), float(deviance.min())
+
+
+def best_shape(filled: Floats, *, in_order: bool) -> Callable[[Floats], Floats]:
+    """The shrinkage that held-out rows reward most, as a function of a covariance.
+
+    In rows `in_order`, steps show how stations move together long before levels do.
+    """
+    n, p = filled.shape
+    targets = [np.eye(p)]
+    if in_order:
+        steps = ridged(np.cov(np.diff(filled, axis=0), rowvar=False).reshape(p, p))
+        targets.append(shrunk(correlation_of(steps), np.eye(p), min(0.5, p / n)))
+    tried = [best_shrink(filled, target) for target in targets]
+    best = int(np.argmin([deviance for _, deviance in tried]))
+    return partial(shrunk, target=targets[best], share=tried[best][0])

@@ -65,24 +65,47 @@ class Law:
 
 @dataclass(frozen=True)
 class HeavyLaw(Law):
-    """Terms as `inflation` times a squared Student's t, matched to residuals that were held out."""
+    """Terms as `inflation` times a squared Student's t, matched to residuals that were held out.
+
+    On a rough day every station scatters more. `coupling`, from 0 to 1, is how far the scale of a
+    term follows the T² of the given stations, which is `typical` per station on average.
+    """
+
+    inflation: float = 1.0
+    coupling: float = 0.0
+    typical: float = 1.0
 
     def limit(
         self, alpha: float, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
     ) -> Floats:
-        sizes = np.add(size, np.zeros(np.shape(given_t2)))
-        return self.inflation * sizes * special.fdtri(sizes, self.dof, 1 - alpha)
+        return self._scale(size, given, given_t2) * special.fdtri(size, self.dof, 1 - alpha)
 
     def p_value(
         self, term: ArrayLike, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
     ) -> Floats:
-        return special.fdtrc(size, self.dof, np.maximum(term, 0.0) / self.inflation / np.asarray(size))
+        scale = self._scale(size, given, given_t2)
+        return special.fdtrc(size, self.dof, np.maximum(term, 0.0) / scale)
 
-    @staticmethod
-    def matched(terms: Floats) -> tuple[float, float]:
-        """The dof and inflation that give these one-station terms their 95% and 99.5% points."""
-        usual, rare = np.maximum(np.nanquantile(terms, [0.95, 0.995]), 1e-12)
+    def _scale(self, size: ArrayLike, given: ArrayLike, given_t2: ArrayLike) -> Floats:
+        expected = np.multiply(given, self.typical)
+        rough = np.where(expected > 0, np.divide(given_t2, np.maximum(expected, 1e-300)), 1.0)
+        return self.inflation * np.asarray(size) * (1 + self.coupling * (rough - 1))
+
+    @classmethod
+    def matched(cls, terms: Floats, t2: Floats) -> "HeavyLaw":
+        """To the 95% and 99.5% points of conditional `terms` (n, p) in rows with this `t2` (n,)."""
+        step = -(-terms.size // 50_000)
+        terms, known = terms[::step], ~np.isnan(terms[::step])
+        rest = np.maximum(t2[::step, None] - terms, 0.0)[known] / max(terms.shape[1] - 1, 1)
+        typical = max(float(rest.mean()), 1e-12)
+        couplings = np.array([0.0, 0.2, 0.4, 0.6, 0.8, 0.9])[: 6 if terms.shape[1] > 2 else 1]
+        scales = 1 + np.outer(couplings, rest / typical - 1)
+        scaled = terms[known] / scales
+        best = (np.log(scales).mean(axis=1) + np.log(scaled.mean(axis=1) + 1e-300)).argmin()
+        usual, rare = np.maximum(np.quantile(scaled[best], [0.95, 0.995]), 1e-12)
         dofs = np.geomspace(2.5, 200, 40)
         unit = special.fdtri(1, dofs, [[0.95], [0.995]])
-        best = np.abs(unit[1] / unit[0] - rare / usual).argmin()
-        return float(dofs[best]), float(usual / unit[0, best])
+        at = np.abs(unit[1] / unit[0] - rare / usual).argmin()
+        return cls(
+            float(dofs[at]), float(usual / unit[0, at]), False, float(couplings[best]), typical
+        )

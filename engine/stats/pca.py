@@ -11,7 +11,7 @@ from engine.stats.scaling import robust_z
 from engine.stats.series import folds
 
 _MOST_COMPONENTS = 40
-_NEARLY_BEST = 0.03  # of the prediction error; fewer components win within this
+_NEARLY_BEST = 0.03  # of the prediction error with one; fewer components win within this
 _DIRECTIONS = 250
 _FAR_OFF = 4.0  # robust sd of the distance from the subspace, to the power 2/3
 
@@ -59,7 +59,7 @@ def choose_components(z: Floats) -> int:
             loadings, kept = axes.loadings[:, :k], np.maximum(1 - noise / variances[:k], 0.0)
             g = d - (d @ loadings * kept) @ loadings.T
             errors[k - 1] += np.sum((g / np.maximum(1 - loadings**2 @ kept, 1e-12)) ** 2)
-    return 1 + int(np.argmax(errors <= (1 + _NEARLY_BEST) * errors.min()))
+    return 1 + int(np.argmax(errors <= errors.min() + _NEARLY_BEST * errors[0]))
 
 
 def outliers(z: Floats, k: int | None) -> Mask:
@@ -87,7 +87,7 @@ def outliers(z: Floats, k: int | None) -> Mask:
         if after.sum() > k + 3:
             near = scores[after]
             core = mcd.smallest_subset(near, mcd.support_size(len(near), near.shape[1], 0.75))
-            after[after] = regrown(near, near, core).rows
+            after[after] = regrown(near, near, core, gently=True).rows
         if (after == keep).all() or after.sum() < max(n / 2, k + 3):
             break
         keep = after

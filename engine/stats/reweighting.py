@@ -32,10 +32,11 @@ def consistency(share: float, p: int) -> float:
     return float(share / special.gammainc(p / 2 + 1, special.gammaincinv(p / 2, share)))
 
 
-def regrown(z: Floats, filled: Floats, core: Mask) -> Kept:
+def regrown(z: Floats, filled: Floats, core: Mask, *, gently: bool = False) -> Kept:
     """`z` is (n, p) with unit spreads, and may have gaps, which `filled` has estimates for."""
     n, p = z.shape
-    rate = float(np.clip(0.002 * n / p, 0.01, 0.1))  # a short reference can spare few clean rows
+    # A short reference can spare few clean rows.
+    rate = 0.002 if gently else float(np.clip(0.002 * n / p, 0.01, 0.1))
     gaps = np.isnan(z).mean(axis=0)
     keep, growing, factor = core, n < _SHORT * p, 1.0
     for _ in range(_MOST_STEPS):

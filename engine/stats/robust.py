@@ -27,13 +27,15 @@ class Screened:
         return ~self.outliers & ~self.repeats
 
 
-def by_mcd(x: Floats, support: float) -> Screened:
-    """`x` is (n, p), with no empty row and no constant column."""
+def by_mcd(x: Floats, support: float, *, gently: bool = False) -> Screened:
+    """`x` is (n, p), with no empty row and no constant column. `gently` spares the clean tail."""
     rows = _Rows(x)
     n, p = rows.filled.shape
     if not rows.searchable:
         return rows.screened(np.ones(n, dtype=bool))
-    return rows.screened(mcd.smallest_subset(rows.filled, mcd.support_size(n, p, support)))
+    return rows.screened(
+        mcd.smallest_subset(rows.filled, mcd.support_size(n, p, support)), gently=gently
+    )
 
 
 def by_chebyshev(x: Floats, weights: Floats | None = None) -> Screened:
@@ -88,13 +90,15 @@ class _Rows:
                     self.free, self.filled = self.free[:, own], self.filled[:, own]
         self.searchable = 0 < self.filled.shape[1] < len(self.filled) - 3
 
-    def screened(self, core: Mask, weights: Floats | None = None) -> Screened:
+    def screened(
+        self, core: Mask, weights: Floats | None = None, *, gently: bool = False
+    ) -> Screened:
         outliers, factor = self.far, 1.0
         if self.searchable:
             # A tight cluster of outliers can have the smaller determinant; plain distance finds it.
             near = core & (np.abs(self.filled).max(axis=1) < _FAR_CELL)
             enough = near.sum() > max(self.filled.shape[1] + 2, 0.4 * len(core))
-            found = regrown(self.free, self.filled, near if enough else core)
+            found = regrown(self.free, self.filled, near if enough else core, gently=gently)
             outliers, factor = outliers | ~found.rows, found.factor
         in_core = core[self.original] & ~self.repeats
         return Screened(outliers[self.original], self.repeats, in_core, factor, weights)

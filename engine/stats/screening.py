@@ -17,18 +17,19 @@ _NEIGHBOURS = 4  # on each side
 _SAMPLE_ROWS = 3_000
 _CLUSTER = 3  # times as many rows beyond a band of distances as within it
 _LONE = 2.5  # empty bands that set a few rows apart
+_MOST = 0.23  # of the rows; more than this is how the process behaves
 _FAR_TIED = 12.0  # times a tied column's usual move
 
 
 def gross_outliers(x: Floats) -> Mask:
     """`x` is (n, p) in time order."""
-    z, _, tied = robust_z(x)
+    z, tied = _standardised(x)
     out = np.count_nonzero(np.abs(z[:, tied]) > _FAR_TIED, axis=1) > 0
     z = z[:, ~tied]
     if not z.size or len(z) < 4 * _NEIGHBOURS:
         return out
     far = apart(_robust_t2(z))
-    jumps, _, held = robust_z(z - _neighbours(z))
+    jumps, held = _standardised(z - _neighbours(z))
     jumps = jumps[:, ~held]
     if not jumps.size:
         return out
@@ -42,7 +43,13 @@ def gross_outliers(x: Floats) -> Mask:
             > min(size[start:stop].min(), np.median(size[start:stop]) / 2) / 2
         ):
             out[start:stop] = True
-    return out
+    return out & (out.mean() <= _MOST)
+
+
+def _standardised(x: Floats) -> tuple[Floats, Mask]:
+    """A sensor that hops between a few levels has a tiny MAD, so wider quantiles set a floor."""
+    z, _, tied = robust_z(x)
+    return z / np.maximum(np.quantile(np.nan_to_num(np.abs(z)), 1 - _MOST, axis=0) / 2, 1.0), tied
 
 
 def apart(t2: Floats) -> Mask:

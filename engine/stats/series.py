@@ -30,6 +30,16 @@ def memory(x: Floats) -> Floats:
     return np.maximum(1.0, 2 * (pairs * np.cumprod(pairs > 0, axis=0)).sum(axis=0) - 1)
 
 
+def inertia(x: Floats) -> Floats:
+    """(p,) the memory of an AR(1) series with the same first autocorrelation.
+
+    On a short record of a smooth series it is the safer guess: `memory` falls far short there.
+    """
+    n, rho = len(x), autocorrelation(x, 1)[1]
+    rho = np.clip(rho + (1 + 3 * rho) / n, 0.0, 1 - 2 / (n + 1))  # Marriott and Pope's bias
+    return (1 + rho) / (1 - rho)
+
+
 def runs(positions: Ints, gap: int = 0) -> list[tuple[int, int]]:
     """Slices into sorted `positions`, cut where more than `gap` values are skipped.
 

@@ -109,7 +109,7 @@ def find_suspects(d: Floats, precision: Floats, z: Floats, limits: Floats, law: 
     # Each suspect against the innocent stations alone, so that none vouches for another.
     own = {j: search.without(found - {j})[1][j] for j in found}
     left = max(search.left(found), 0.0)
-    if max(own.values()) <= law.limit(_BLAME_LEVEL / p, 1, p - len(found), left):
+    if max(own.values()) <= law.limit(_BLAME_LEVEL / p, 1, p - len(found), min(left, p)):
         return Blame((), "diffuse")
     if len(d) > 3 and search.t2 - left < excess / 2:
         return Blame((), "process-wide")

@@ -10,6 +10,7 @@ from engine.stats.arrays import Floats
 _TOP_ROWS = 300  # that a tail is fitted to, but at most a tenth and at least a fiftieth
 _SHAPE_DOUBT = 100  # rows' worth of belief that the tail is exponential
 _KNOTS = 6
+_DOUBT = 2.5  # set by simulation
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,13 +59,19 @@ class Tails:
 
     new: Tail
     own: Tail
+    doubt: float
 
     @classmethod
-    def of(cls, held_out: Floats, fitted: Floats) -> "Tails":
-        return cls(Tail.of(held_out), Tail.of(fitted))
+    def of(cls, held_out: Floats, fitted: Floats, stations: int) -> "Tails":
+        # With many stations a fold fits worse than the whole, which is margin enough.
+        doubt = _DOUBT * min(1.0, 5 / stations) / np.count_nonzero(~np.isnan(held_out))
+        return cls(Tail.of(held_out), Tail.of(fitted), float(doubt))
 
     def limit(self, alpha: float, *, own: bool) -> float:
-        return (self.own if own else self.new).limit(alpha)
+        if own:
+            return self.own.limit(alpha)
+        # A tail from few rows is too short more often than it is too long.
+        return self.new.limit(alpha ** (1 + min(0.6, -self.doubt * np.log(alpha))))
 
 
 def size_ratios(p: int) -> Floats:

@@ -23,7 +23,8 @@ GROSS = "a gross outlier"
 _LEAST_ROWS = 50  # for anything that is learnt from held-out rows
 _HEAVY = 3.0  # Mardia's z
 MOST_CELLS = 1_500_000
-W = [10.0]
+_PINNED = 30  # independent values that pin down a station's level
+_DOUBT, _WANDERING_DOUBT = 5.0, 120.0  # over the independent values: how much wider a limit gets
 
 
 def fit(sample: Sample, alpha: float) -> Fitted:
@@ -59,12 +60,12 @@ def fit(sample: Sample, alpha: float) -> Fitted:
         rate = _rates(np.mean(plain.t2 > chart.limits()[-1]), None, alpha)
         return replace(textbook, notes=[*notes, why, rate, *textbook.notes])
 
-    model, judged = _calibrated(chart.model, z, filled, found.independent if found else None)
-    chart = Chart(model, alpha, chart.links, dynamics=found.dynamics if found else None)
-    checks = {"t2": judged} | (found.held_out if found else {})
     if found:
+        chart, checks = _with_lags(chart, z, filled, found)
         notes += found.notes
     else:
+        model, judged = _calibrated(chart.model, z, filled, 1.0)
+        chart, checks = replace(chart, model=model), {"t2": judged}
         notes.append(
             "The readings have heavier tails than a Gaussian, so the limit comes from rows held "
             "out of the fit."
@@ -75,8 +76,8 @@ def fit(sample: Sample, alpha: float) -> Fitted:
     notes.append(_rates(flagged.mean(), np.mean(plain.t2 > textbook.chart.limits()[-1]), alpha))
     if (needed := _rows_needed(n, alpha)) > n:
         notes.append(
-            f"At this alpha the limits reach beyond what {n:,} rows can show, and rest on the shape "
-            f"of the tail; about {needed:,} rows would confirm them."
+            f"At this alpha the limits reach beyond what {n:,} rows can show, and rest on the "
+            f"shape of the tail; about {needed:,} rows would confirm them."
         )
     return Fitted(chart, sample, notes + textbook.notes)
 
@@ -101,25 +102,44 @@ def _screened(sample: Sample) -> tuple[Sample, list[str]]:
     return sample, notes
 
 
-def _calibrated(
-    model: Model, z: Floats, filled: Floats, independent: float | None
-) -> tuple[Model, Floats]:
+def _with_lags(
+    chart: Chart, z: Floats, filled: Floats, found: lags.Lags
+) -> tuple[Chart, dict[str, Floats]]:
+    """Lags learn a lasting shift, so the levels keep a check too.
+
+    Neighbouring folds resemble each other, and a slow station will go further than they show. The
+    limit is widened for that; so much for a wandering one that the others get a T² of their own.
+    """
+    dynamics, model, checks = found.dynamics, chart.model, dict(found.held_out)
+    at = np.flatnonzero((found.independent >= _PINNED) & ~np.array(dynamics.wandering))
+    slowest = found.independent.min()
+    if len(at) == len(model.stations):
+        model, checks["t2"] = _calibrated(model, z, filled, 1 + _DOUBT / slowest)
+        return replace(chart, model=model, dynamics=dynamics), checks
+    if len(at):
+        part = replace(
+            model,
+            stations=tuple(model.stations[j] for j in at),
+            center=model.center[at],
+            covariance=model.covariance[np.ix_(at, at)],
+        )
+        widen = 1 + _DOUBT / found.independent[at].min()
+        steady, checks["steady"] = _calibrated(part, z[:, at], filled[:, at], widen)
+        dynamics = replace(dynamics, steady=steady)
+    model, _ = _calibrated(
+        model,
+        z,
+        filled,
+        1 + _WANDERING_DOUBT / min(slowest, 5 if any(dynamics.wandering) else _PINNED),
+    )
+    return replace(chart, model=model, dynamics=dynamics), checks
+
+
+def _calibrated(model: Model, z: Floats, filled: Floats, widen: float) -> tuple[Model, Floats]:
     """The covariance shrunk as far as held-out rows reward, with limits from those rows."""
-    p = z.shape[1]
-    targets = [np.eye(p)]
-    if independent:  # steps show how stations move together long before levels do
-        steps = np.cov(np.diff(filled, axis=0), rowvar=False).reshape(p, p) + 1e-12 * np.eye(p)
-        targets.append(held_out.shrunk(correlation_of(steps), np.eye(p), min(0.5, p / len(z))))
-    tried = [held_out.best_shrink(filled, target) for target in targets]
-    best = int(np.argmin([deviance for _, deviance in tried]))
-
-    def shape(covariance: Floats) -> Floats:
-        return held_out.shrunk(covariance, targets[best], tried[best][0])
-
+    shape = held_out.best_shape(filled, in_order=widen > 1)
     judged = held_out.cross_judged(z, filled, shape)
     own = held_out.judged(z, precision_of(shape(correlation_of(model.covariance))))
-    # Neighbouring folds resemble each other, so a slow station will go further than they show.
-    widen = 1 + W[0] / independent if independent else 1.0
     calibration = Calibration.of(judged.t2, judged.terms, own.t2, widen)
     shrunk = replace(model, covariance=shape(model.covariance), estimator="held out")
     return replace(shrunk, calibration=calibration), judged.t2

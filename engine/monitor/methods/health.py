@@ -11,17 +11,18 @@ from engine.monitor.points import Points
 from engine.stats import drift
 from engine.stats.arrays import Floats, Mask
 from engine.stats.gaussian import correlation_of, imputed, precision_of
-from engine.stats.held_out import fold_moments, shrunk
-from engine.stats.series import memory, run_edges, spread_blocks
+from engine.stats.held_out import best_shape, fold_moments, shrunk
+from engine.stats.series import inertia, memory, run_edges, spread_blocks
 from engine.stats.smoothing import smooth
 from engine.stats.tails import Tail
 
 _LEAST_ROWS = 20
 _MOST_CELLS = 600_000
 _SHRINK = 0.05  # without it, a biased station and its twin look equally guilty
-_WIDEST_APART, _WIDEST_LEVEL = 8.0, 5.5  # sd
+_WIDEST_APART, _WIDEST_LEVEL = 10.75, 7.75  # sd
 _BEYOND_SEEN = 1.5
-_PINNED = 6  # independent values
+_LEAST_DOF = 1
+_PINNED = 7  # independent values
 _LEAST_FLAT, _LEAST_DROPOUT = 15, 5  # rows
 
 
@@ -33,24 +34,31 @@ def with_health(chart: Chart, points: Points, kept: Mask) -> tuple[Chart, list[s
     some = spread_blocks(len(points), max(2_000, _MOST_CELLS // p), blocks=10)
     x = points[np.flatnonzero(some)].finite()
     z = (chart.deviations(x) / chart.model.scale)[kept[some]]
+    filled = imputed(z)
+    reach = 2.5 * np.quantile(np.abs(filled), 0.9, axis=0)
+    filled = np.clip(filled, -np.maximum(reach, 1.0), np.maximum(reach, 1.0))
+    shape = best_shape(filled, in_order=True) if chart.dynamics else np.asarray
     shrink = max(_SHRINK, min(0.5, p / len(z) / 2))
 
     def precision(covariance: Floats) -> Floats:
-        return precision_of(shrunk(covariance, np.eye(p), shrink))
+        return precision_of(shrunk(shape(covariance), np.eye(p), shrink))
 
-    filled = imputed(z)
     apart = [
         drift.residuals(z[f.test] - f.center, precision(f.covariance)) for f in fold_moments(filled)
     ]
     raw = np.nan_to_num(np.hstack([np.vstack(apart), z]))
     present = np.tile(np.maximum(np.mean(~np.isnan(z), axis=0), 0.01), 2)
     spread = np.maximum(np.sqrt(np.mean(raw**2, axis=0) / present), 1e-6)
+    # Spikes that were too mild to leave out of the fit should not hide a drift.
+    spread = np.clip(np.quantile(np.abs(raw), 0.9, axis=0) / 1.5 / present, spread / 3, spread)
     scaled = np.where(
         np.tile(np.isnan(z), 2), np.nan, np.clip(raw / spread, -drift.CLIP, drift.CLIP)
     )
     s = smooth(scaled, WEIGHT, np.zeros(2 * p))
-    # A variance is pinned down about twice as fast as a mean.
-    dofs = np.maximum(2 * len(s) * present / memory(s) - 1, 1.0)
+    # A variance is pinned down twice as fast as a mean; but where a smooth series happens to vary
+    # little, its inertia is underestimated too.
+    slow = np.maximum(inertia(raw), np.tile(np.minimum(inertia(z), 4 * inertia(raw[:, :p])), 2))
+    dofs = _LEAST_DOF + len(s) * present / np.maximum(memory(s) / 2, 1.5 * slow)
     widest = np.maximum(
         np.repeat([_WIDEST_APART, _WIDEST_LEVEL], p), _BEYOND_SEEN * np.abs(s).max(axis=0)
     )

@@ -11,18 +11,18 @@ from engine.monitor.points import Points
 from engine.stats import autoregression, held_out
 from engine.stats.arrays import Floats
 from engine.stats.gaussian import precision_of
-from engine.stats.series import memory
+from engine.stats.series import inertia, memory
 from engine.stats.tails import Tail, Tails, size_ratios
 
 _WANDERING = 10  # independent values; with fewer, a station's level is unknown
 _MOST_STACKED = 1_200  # stations times lags
-_CAP = 3.0  # times the 99% point
+_CAP = 2.0  # times the 99% point
 
 
 @dataclass(frozen=True)
 class Lags:
     dynamics: Dynamics
-    independent: float  # the fewest independent values of any station
+    independent: Floats  # values of each station, going by its inertia
     held_out: dict[str, Floats]
     notes: list[str]
 
@@ -31,9 +31,11 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
     """None if the past says nothing about a row."""
     (n, p), gap = x.shape, usual_gap(points)
     cold = cold_rows(points, gap)
-    independent = np.count_nonzero(~np.isnan(x), axis=0) / memory(x)
+    counts, memories = np.count_nonzero(~np.isnan(x), axis=0), memory(x)
     steps = np.count_nonzero(~np.isnan(np.diff(x, axis=0)[~cold[1:]]), axis=0)
-    wandering = tuple(((independent < _WANDERING) & (memory(x) > 3) & (steps > n / 4)).tolist())
+    wandering = tuple(
+        ((counts < _WANDERING * memories) & (memories > 3) & (steps > n / 4)).tolist()
+    )
     u = changes(x, cold, wandering)
     offset = np.where(wandering, 0.0, model.center)
     scale = np.maximum(np.sqrt(np.nanmean((u - offset) ** 2, axis=0)), 1e-6 * model.scale)
@@ -61,7 +63,7 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
     whole = held_out.Fold(slice(0), rows.mean(axis=0), np.cov(rows, rowvar=False))
     forecaster = autoregression.fitted(whole, p, choice)
     own, fewer = forecaster.surprise(stack).t2, size_ratios(p)[present]
-    sudden = Tails.of(t2 / fewer, own / fewer)
+    sudden = Tails.of(t2 / fewer, own / fewer, p)
     typical = float(np.nansum(t2) / (present.sum() / p))
     smoother = Smoother(typical, _CAP * Tail.of(t2 / fewer).limit(0.01))
     smoothed, own_smoothed = (
@@ -81,7 +83,7 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
         forecaster,
         smoother,
         sudden,
-        Tails.of(smoothed, own_smoothed),
+        Tails.of(smoothed, own_smoothed, p),
         errors_model,
     )
     notes = [
@@ -91,8 +93,7 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
     ]
     if loose := [name for name, moves in zip(model.stations, wandering, strict=True) if moves]:
         notes.append(
-            f"These wander, so their steps are forecast rather than their levels: {words.names(loose)}."
+            "These wander, so their steps are forecast rather than their levels: "
+            f"{words.names(loose)}."
         )
-    return Lags(
-        dynamics, float(independent.min()), {"sudden": t2 / fewer, "smoothed": smoothed}, notes
-    )
+    return Lags(dynamics, counts / inertia(x), {"sudden": t2 / fewer, "smoothed": smoothed}, notes)

@@ -49,11 +49,16 @@ def fit(
     tails = None
     if k < x.shape[1]:
         floor = 1e-9 * axes.variances[0]  # where the components leave nothing but rounding
-        tails = Tails.of(spe / fewer + floor, np.vecdot(left, left) / fewer + floor)
+        tails = Tails.of(spe / fewer + floor, np.vecdot(left, left) / fewer + floor, x.shape[1])
     m, loadings = len(x), axes.loadings[:, :k]
     expected = k * (1 + 1 / m) * (m - 1) / max(m - k - 2, 1)
     space = Subspace(
-        unit, loadings, axes.variances[:k], m, min(1.0, within.mean() / expected), tails
+        unit,
+        loadings,
+        axes.variances[:k],
+        m,
+        float(min(1.0, within.mean() / expected) ** 0.85),
+        tails,
     )
     covariance = _covariance(axes, k, squares, filled)
     own = held_out.judged(z - axes.center, precision_of(covariance))
@@ -68,9 +73,10 @@ def fit(
     )
     chart = Chart(model, alpha, constant_links(sample.constants, x.shape[1]), space)
     how = "as chosen" if components else "by cross-validation"
+    share = axes.variances[:k].sum() / axes.variances.sum()
     notes = [
-        f"{words.count(k, 'component')} ({how}) of the {'scaled' if scale else 'unscaled'} stations "
-        f"{'hold' if k > 1 else 'holds'} {axes.variances[:k].sum() / axes.variances.sum():.0%} of the variance."
+        f"The chart keeps {words.count(k, 'component')} ({how}), with {share:.1%} of the variance "
+        f"of the {'scaled' if scale else 'unscaled'} stations."
     ]
     notes += [f"Left out {n - m:,} of {words.count(n, 'row')} as {FAR}."] * screen
     return Fitted(chart, sample, notes + link_notes(chart))
@@ -78,7 +84,7 @@ def fit(
 
 def _outliers(x: Floats, components: int | None, *, scale: bool) -> np.ndarray:
     if len(x) >= _AMPLE * x.shape[1]:
-        return robust.by_mcd(x, 0.75).outliers
+        return robust.by_mcd(x, 0.75, gently=True).outliers
     z, spread, _ = robust_z(x)
     return pca.outliers(imputed(z) * (1.0 if scale else spread), components)
 
@@ -93,7 +99,7 @@ def _covariance(axes: pca.Axes, k: int, noise: Floats, filled: Floats) -> Floats
 def _held_out(
     z: Floats, filled: Floats, k: int, *, scale: bool
 ) -> tuple[Floats, Floats, Floats, held_out.HeldOut]:
-    """Each row's T² and SPE with everything refitted without it; each station's mean square left."""
+    """Each row's T² and SPE in a fit without it, and each station's mean square left."""
     within, left, parts = np.empty(len(z)), np.empty(z.shape), []
     for test, out in folds(len(z), gap=2):
         others = np.delete(filled, out, axis=0)
