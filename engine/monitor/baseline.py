@@ -181,6 +181,10 @@ class Baseline:
     def rows_of(self, data: Data, first_row: int = 1) -> Points:
         return self.rules.rows(data, self.stations, self.layout, first_row)
 
+    def promise(self) -> str:
+        """Alpha in a sentence, also as false events over time where that is known."""
+        return sensitivity.sentence(self.alpha, self.rows_per_week)
+
     def describe(self) -> list[str]:
         """The limits with their formulas and inputs, for checking by hand."""
         from engine.monitor.formulas import describe

@@ -13,7 +13,6 @@ from engine.errors import FileError
 from engine.monitor.baseline import Baseline
 from engine.monitor.chart import Chart
 from engine.monitor.episodes import merge_episodes
-from engine.monitor.points import Points
 from engine.monitor.rules import Rules
 from engine.reading import Layout
 
@@ -78,13 +77,10 @@ def _restored(name: str, column: _Column) -> pl.Series:
 def _works(baseline: Baseline) -> bool:
     """Whether it can judge rows; a NaN limit would otherwise read as in control."""
     for chart in baseline.charts.values():
-        row = np.append(
-            chart.model.center + chart.model.scale, chart.links.levels if chart.links else []
-        )
-        probe = Points(np.tile(row, (8, 1)), np.arange(1, 9))
+        probe = chart.probe()
         with np.errstate(all="ignore"):
             last = chart.scores(probe)[0].drop("top_station").row(-1)
-            merge_episodes(chart, probe, 8, None, [])
+            merge_episodes(chart, probe, len(probe), None, [])
         if not (
             0 < chart.alpha < 1 and np.isfinite(np.array(last, dtype=float)).all() and last[1] > 0
         ):

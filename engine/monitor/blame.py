@@ -97,5 +97,7 @@ def _in_t2(chart: Chart, d: Floats, size: int, own: bool, *, only_if_signalling:
             precision[np.ix_(suspects, suspects)], precision[suspects] @ d.T
         )
         clarity = np.log(np.abs(residuals) + 1e-300).sum(axis=0)
-        at = int((clarity - 1e4 * missing[:, suspects].sum(axis=1)).argmax())
+        order = np.argsort(1e4 * missing[:, suspects].sum(axis=1) - clarity, kind="stable")
+        # The clearest row of a long event would overstate the fault.
+        at = int(order[len(d) // 3 if len(d) > 5 else 0])
     return Blamed(Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at)

@@ -125,6 +125,13 @@ class Chart:
         x = self.modelled(near.finite())
         return self.dynamics.forecast(near, x, past, np.searchsorted(back, at))
 
+    def probe(self) -> Points:
+        """A few made-up rows in a row, enough for every check to judge the last."""
+        row = np.append(
+            self.model.center + self.model.scale, self.links.levels if self.links else []
+        )
+        return Points(np.tile(row, (8, 1)), np.arange(1, 9))
+
     def chunks(self, points: Points) -> Iterator[Points]:
         rows = max(256, _CHUNK_CELLS // len(self.stations))
         return (points[start : start + rows] for start in range(0, len(points), rows))

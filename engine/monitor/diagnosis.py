@@ -28,7 +28,7 @@ _NO_ONE = {
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """One row, or one event shown at the row where its suspects are clearest."""
+    """One row, or one event shown at a row where its suspects are clear."""
 
     row: int
     _chart: Chart

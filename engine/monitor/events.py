@@ -33,7 +33,11 @@ _SHARED = ("start_row", "end_row", "start_time", "end_time", "count", "peak_row"
 
 
 def event_table(baseline: "Baseline", findings: Sequence[Finding]) -> pl.DataFrame:
-    rows = [describe(baseline, group) for group in grouped(baseline, findings)]
+    return table_of(baseline, grouped(baseline, findings))
+
+
+def table_of(baseline: "Baseline", groups: Sequence[list[Finding]]) -> pl.DataFrame:
+    rows = [_described(baseline, group) for group in groups]
     zoned = any(row["start_time"] and row["start_time"].tzinfo for row in rows)
     schema = _SCHEMA | ({"start_time": None, "end_time": None} if zoned else {})
     schema |= {"mode": pl.String} if baseline.rules.by else {}
@@ -60,7 +64,7 @@ def grouped(baseline: "Baseline", findings: Sequence[Finding]) -> list[list[Find
     return list(groups.values())
 
 
-def describe(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
+def _described(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
     found = group[0]
     what, chart = found.what, baseline.charts[found.mode]
     row = {name: getattr(what, name) for name in _SHARED}

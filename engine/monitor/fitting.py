@@ -72,7 +72,7 @@ def fit(
     table = read(data)
     how = Method(method, covariance, mean, support, weights, components, scale, robust, health)
     how = how.checked(table, rules)
-    names = choose_stations(table, stations, subgroup, by, isinstance(weights, str) and weights)
+    names = choose_stations(table, stations, subgroup, by, weights)
     at = choose_rows(len(table), rows, exclude_rows)
     everything = rules.rows(table, names, table.layout)
     rate = sensitivity.rows_per_week(_point_times(everything, at))

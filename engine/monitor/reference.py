@@ -1,7 +1,16 @@
 """Choosing the reference in a single file, so that a fault is not learnt as normal."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.monitor.methods.sample import choose_stations
+from engine.monitor.points import points_of
+from engine.monitor.running import Running
 from engine.reading import Table
 from engine.stats.changes import earliest_steady
 
@@ -14,18 +23,43 @@ class Reference:
     last: int
     reason: str
 
+    def sentence(self, table: Table) -> str:
+        when = ""
+        if table.time is not None:
+            start, end = (words.moment(table.time[row - 1]) for row in (self.first, self.last))
+            when = f" ({start} to {end})"
+        return f"The reference is rows {self.first:,} to {self.last:,}{when}: {self.reason}."
 
-def choose_reference(table: Table) -> Reference:
-    """The earliest steady stretch: at most half the file, ending before any lasting change."""
-    n = len(table)
-    p = sum(column.min() != column.max() for column in table.values)
+
+def choose_reference(table: Table, options: Mapping[str, Any] | None = None) -> Reference:
+    """The earliest steady stretch: at most half the file, ending before any lasting change.
+
+    `options` are those of `engine.fit`; the stations, modes and running condition matter.
+    """
+    options = options or {}
+    if options.get("by"):
+        return Reference(1, max(1, len(table) // 2), "the first half, so that it holds every mode")
+    names = choose_stations(table, options.get("stations"), options.get("subgroup"))
+    values = points_of(table, names).values
+    assert isinstance(values, pl.DataFrame)
+    if not options.get("running"):
+        return _steady(values)
+    rows = np.flatnonzero(Running.of(options["running"], 0).holds(table))
+    if not rows.size:
+        return Reference(1, len(table), "all rows")
+    found = _steady(values[rows])
+    return Reference(int(rows[found.first - 1]) + 1, int(rows[found.last - 1]) + 1, found.reason)
+
+
+def _steady(values: pl.DataFrame) -> Reference:
+    n, p = values.height, sum(column.min() != column.max() for column in values)
     if n // 2 < max(25, 1.5 * p + 10):
         return Reference(
             1, n, "the file is too short to split, so this is a Phase I study of all its rows"
         )
     shortest = max(p + 10, 20, n // 25)
     stride = -(-n // _JUDGED_ROWS)
-    stretch = earliest_steady(table.values.gather_every(stride).to_numpy(), -(-shortest // stride))
+    stretch = earliest_steady(values.gather_every(stride).to_numpy(), -(-shortest // stride))
     start, stop = stretch.start * stride, min(n, stretch.stop * stride)
     if not stretch.steady:
         return Reference(

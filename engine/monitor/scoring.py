@@ -173,7 +173,7 @@ def step(baseline: "Baseline", state: State, rows: Points, *, last: bool) -> Ste
         chart, track = baseline.charts[mode], state.tracks.get(mode, Track())
         scores, past = chart.scores(own, track.past)
         parts.append(Part(mode, chart, at, own, scores, track, past))
-    scores = _labelled(points, in_order([(part.at, part.scores) for part in parts], len(points)))
+    scores = labelled(points, in_order([(part.at, part.scores) for part in parts], len(points)))
     if baseline.rules.by or baseline.rules.running:
         scores = scores.with_columns(unscored=_why_unscored(scores, parts, running))
     return Step(scores, points, parts, baseline, state, last)
@@ -205,7 +205,8 @@ def in_order(parts: list[tuple[Ints, pl.DataFrame]], n: int) -> pl.DataFrame:
     return pl.concat([*frames, frames[0].clear(1)], how="diagonal")[source % (len(positions) + 1)]
 
 
-def _labelled(points: Points, scores: pl.DataFrame) -> pl.DataFrame:
+def labelled(points: Points, scores: pl.DataFrame) -> pl.DataFrame:
+    """With each point's row and time before, and its subgroup or mode after."""
     time = points.time
     if time is None:
         time = pl.repeat(None, len(points), dtype=pl.Datetime("us"), eager=True)

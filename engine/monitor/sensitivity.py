@@ -40,3 +40,12 @@ def alpha_of(alpha: float, events: float | None, rate: float | None) -> float:
 def quiet_alpha(rate: float | None) -> float:
     """The usual alpha, or one false event a week where that is stricter."""
     return DEFAULT_ALPHA if rate is None else min(DEFAULT_ALPHA, alpha_of(0, 1.0, rate))
+
+
+def sentence(alpha: float, rate: float | None) -> str:
+    if rate is None:
+        return f"Alpha is {alpha:.2g}: about one normal point in {1 / alpha:,.0f} signals."
+    often = f"{float(f'{alpha * rate:.2g}'):,g} a week"
+    if alpha * rate < 0.5:
+        often = f"one in {1 / (alpha * rate):,.0f} weeks"
+    return f"Alpha is {alpha:.2g}, so false events should not exceed about {often}."

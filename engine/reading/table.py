@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from engine import words
 from engine.reading.layout import Layout
 
 
@@ -44,6 +45,13 @@ class Table:
     @property
     def units(self) -> dict[str, str]:
         return self.layout.units
+
+    def extent(self) -> str:
+        """Such as '1,440 rows of 12 stations, from 2024-03-01 to 2024-03-01 23:59'."""
+        size = f"{words.count(len(self), 'row')} of {words.count(len(self.stations), 'station')}"
+        if self.time is None or not len(self):
+            return size
+        return f"{size}, from {words.moment(self.time[0])} to {words.moment(self.time[-1])}"
 
     def to_frame(self) -> pl.DataFrame:
         """Time, stations and labels side by side."""

@@ -64,3 +64,11 @@ def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) ->
         ratios[rows, top] = worst / limits[top]
         left -= worst[:, None] * spill.moves[top]
     return np.where(np.abs(ratios) > least, ratios, 0.0)
+
+
+def untangled(z: Floats, precision: Floats, far: float = 3.5) -> Floats:
+    """(n, p) signed roots of the MYT terms, with the effect of far stations on the rest removed."""
+    spreads = 1 / np.sqrt(np.diag(precision))
+    r, spill = residuals(z, precision) / spreads, Spill.of(precision, spreads)
+    apart = blamed(r, np.ones(len(spreads)), spill, np.full(len(spreads), far), 3)
+    return np.where(apart != 0, apart, r - apart @ spill.moves)

@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaps import fill_gaps, with_gaps_filled
+from engine.stats.scaling import robust_z
 
 DEPENDENT = 1e-10  # share of a column's variance that the columns before it may leave unexplained
 _ITERATIONS = 60
@@ -133,3 +134,11 @@ def imputed(z: Floats, steps: int = 4) -> Floats:
         ridge = (1e-4 + 0.1 * p / n) * np.diag(covariance) + 1e-9
         filled = center + with_gaps_filled(tame - center, precision_of(covariance + np.diag(ridge)))
     return np.where(missing, filled, z)
+
+
+def filled_in(x: Floats) -> Floats:
+    """The same in the columns' own units; `x` itself if it has no gaps."""
+    if not np.isnan(x).any():
+        return x
+    z, scale, _ = robust_z(x)
+    return np.where(np.isnan(x), imputed(z) * scale + np.nanmedian(x - z * scale, axis=0), x)

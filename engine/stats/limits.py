@@ -29,7 +29,11 @@ class Law:
     own_row: bool = False
 
     def limit(
-        self, alpha: float, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
+        self,
+        alpha: float | Floats,
+        size: ArrayLike,
+        given: ArrayLike = 0,
+        given_t2: ArrayLike = 0.0,
     ) -> Floats:
         """The value that the term exceeds with probability `alpha`."""
         half = np.asarray(size) / 2
@@ -76,7 +80,11 @@ class HeavyLaw(Law):
     typical: float = 1.0
 
     def limit(
-        self, alpha: float, size: ArrayLike, given: ArrayLike = 0, given_t2: ArrayLike = 0.0
+        self,
+        alpha: float | Floats,
+        size: ArrayLike,
+        given: ArrayLike = 0,
+        given_t2: ArrayLike = 0.0,
     ) -> Floats:
         return self._scale(size, given, given_t2) * special.fdtri(size, self.dof, 1 - alpha)
 

@@ -49,10 +49,8 @@ def fit(
 def plain(x: Floats, weights: Floats | None) -> tuple[Moments, Finish]:
     found = gaussian.moments(x)
     if weights is not None:
-        scale = np.sqrt(np.diag(found.covariance))
-        filled = gaussian.imputed((x - found.center) / scale) * scale + found.center
         share = weights.sum() ** 2 / (weights @ weights) / len(x)  # Kish's effective sample size
-        found = Moments(*weighted_moments(filled, weights), found.rows * share)
+        found = Moments(*weighted_moments(gaussian.filled_in(x), weights), found.rows * share)
     return found, partial(Model, estimator="sample", rows=found.rows, dof=found.rows - 1)
 
 

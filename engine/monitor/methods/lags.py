@@ -87,9 +87,9 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
         errors_model,
     )
     notes = [
-        "Each row follows from those before it, so it is judged against a forecast from the last "
-        f"{words.count(choice.lags, 'row')}, both at once and smoothed. Limits come from rows held "
-        "out of the fit."
+        "Each row resembles those before it, so it is also judged against a forecast from the last "
+        f"{f'{choice.lags} rows' if choice.lags > 1 else 'row'}, at once and smoothed. Limits come "
+        "from rows held out of the fit."
     ]
     if loose := [name for name, moves in zip(model.stations, wandering, strict=True) if moves]:
         notes.append(

@@ -35,7 +35,7 @@ def fit(
             f"With this reference PCA takes 1 to {most:,} components, not {components!r}."
         )
     if screen:
-        sample = sample.without(_outliers(sample.x, components, scale=scale), FAR)
+        sample = sample.without(outliers_of(sample.x, components, scale=scale), FAR)
     x = sample.x
     spread = np.nanstd(x, axis=0, ddof=1)
     offset, unit = np.nanmean(x, axis=0), spread if scale else np.ones(x.shape[1])
@@ -82,7 +82,7 @@ def fit(
     return Fitted(chart, sample, notes + link_notes(chart))
 
 
-def _outliers(x: Floats, components: int | None, *, scale: bool) -> np.ndarray:
+def outliers_of(x: Floats, components: int | None, *, scale: bool) -> np.ndarray:
     if len(x) >= _AMPLE * x.shape[1]:
         return robust.by_mcd(x, 0.75, gently=True).outliers
     z, spread, _ = robust_z(x)

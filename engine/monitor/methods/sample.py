@@ -90,13 +90,14 @@ def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[int] | N
     return np.flatnonzero(keep)
 
 
-def usable(everything: Points, at: Ints, cells: int) -> tuple[Sample, list[str]]:
+def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, list[str]]:
     """Set aside the stations that are mostly empty or constant, and the rows that are empty."""
     assert isinstance(everything.values, pl.DataFrame)
     notes, names = [], everything.values.columns
     gaps = any(column.has_nulls() and column.count() for column in everything.values)
-    most = max(min(cells, _MOST_CELLS_WITH_GAPS if gaps else cells) // len(names), 30 * len(names))
-    if len(at) > most:
+    most = min(cells or 0, _MOST_CELLS_WITH_GAPS if gaps else MOST_CELLS)
+    most = max(most // len(names), 30 * len(names))
+    if cells and len(at) > most:
         kept = at[spread_blocks(len(at), most)]
         notes.append(
             f"The fit uses {len(kept):,} of the {len(at):,} rows, in blocks spread evenly."

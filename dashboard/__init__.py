@@ -1,0 +1,1 @@
+"""The browser front of Stationwatch. It holds no statistics."""

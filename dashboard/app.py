@@ -1,0 +1,26 @@
+"""The frame around every page."""
+
+import streamlit as st
+
+from dashboard import places, ui
+
+PAGES = {
+    "Watch": [("overview", "Overview", "home"), ("chart", "Control chart", "monitoring")],
+    "Set up": [("data", "Data", "table_view"), ("baseline", "Baseline", "tune")],
+    "Analyse": [("components", "Components", "scatter_plot")],
+}
+
+st.set_page_config(page_icon=places.PACKAGE / "icon.svg", layout="wide")
+st.logo(places.PACKAGE / "logo.svg", icon_image=places.PACKAGE / "icon.svg", size="large")
+st.html(places.PACKAGE / "style.css")
+page = st.navigation(
+    {
+        group: [
+            st.Page(places.view(name), title=title, icon=f":material/{icon}:")
+            for name, title, icon in pages
+        ]
+        for group, pages in PAGES.items()
+    }
+)
+with ui.errors_shown():
+    page.run()

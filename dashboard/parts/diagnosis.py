@@ -1,0 +1,89 @@
+"""The diagnosis of the chosen row or event."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from dashboard import ui
+from dashboard.parts import window
+from dashboard.work import Focus, Work
+from engine import Diagnosis, StationwatchError, Study, words
+from engine.charts.diagnosis import contribution_bars, station_trace
+from engine.charts.timeline import Timeline
+
+_TRACED_ROWS = 50_000
+
+
+def focus_of(work: Work, study: Study) -> Focus:
+    """What was clicked; at first, the most pressing event if any is notable."""
+    return work.focus or Focus(event=0 if study.lead else None)
+
+
+def in_focus(work: Work, study: Study) -> Diagnosis | None:
+    focus = focus_of(work, study)
+    with suppress(StationwatchError):  # a row that is not scored
+        if (event := focus.event) is not None:
+            return work.remember("diagnosis", (study, focus), lambda: study.explain_event(event))
+        if row := focus.row:
+            return work.remember("diagnosis", (study, focus), lambda: study.explain_row(row))
+    return None
+
+
+def section(work: Work, study: Study, found: Diagnosis | None) -> None:
+    st.header("Diagnosis")
+    if found is None:
+        ui.say(
+            "Click a point, or an event below, to see what each station should have read.",
+            "muted",
+        )
+        return
+    position, n, time = focus_of(work, study).event, len(study.table), study.table.time
+    span, sentence = (found.row, found.row), found.summary
+    where = f"Row {found.row:,}" + (
+        "" if time is None else f", {words.moment(time[found.row - 1])}"
+    )
+    if position is not None:
+        event = study.events.row(position, named=True)
+        span, sentence = (event["start_row"], event["end_row"]), event["summary"]
+        if span[1] > span[0]:
+            rows = f"rows {span[0]:,} to {span[1]:,}"
+            where = f"{event['kind'].capitalize()} over {rows}, shown at row {found.row:,}"
+    ui.say(sentence, "lead")
+    stations = found.stations
+    left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
+    with left, st.container(horizontal=True, vertical_alignment="center"):
+        ui.say(where, "muted")
+        st.button(
+            "Zoom in",
+            on_click=window.show,
+            args=(work, window.around(*span, n)),
+            type="tertiary",
+            icon=":material/zoom_in:",
+        )
+    station = right.selectbox(
+        "Station",
+        stations["station"].to_list(),
+        key=f"station {found.row}",
+        label_visibility="collapsed",
+    )
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        ui.chart(contribution_bars(found), "contributions")
+    with right:
+        first, last = window.around(*span, n, 40)
+        first, last = max(first, found.row - _TRACED_ROWS), min(last, found.row + _TRACED_ROWS)
+        trace = study.trace(found, station, first, last)
+        unit, shaded = study.baseline.units.get(station), (max(first, span[0]), min(last, span[1]))
+        ui.chart(station_trace(trace, Timeline.of(study.table), unit, found.row, shaded), "trace")
+    numbers = st.expander(
+        "Every station's numbers, and the MYT terms", key="numbers", on_change="rerun"
+    )
+    if numbers.open:
+        with numbers, ui.errors_shown():
+            ui.table(stations, "diagnosis")
+            names = stations.drop_nulls("conditional")["station"].to_list()
+            order = st.multiselect(
+                "Terms in this order, each given those before it", names, names[:3]
+            )
+            if order:
+                ui.table(found.terms(order), "terms")

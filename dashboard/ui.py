@@ -1,0 +1,115 @@
+"""Text, tables and charts as every page shows them. Users' text always stays text."""
+
+import html
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, Literal
+
+import streamlit as st
+
+from engine.errors import StationwatchError
+
+if TYPE_CHECKING:
+    import plotly.graph_objects as go
+    import polars as pl
+
+    from engine.monitor.study import Verdict
+
+_SHOWN_ROWS = 2_000
+
+
+def say(text: str, look: Literal["lead", "text", "muted"] = "text") -> None:
+    st.html(f'<p class="sw-{look}">{html.escape(text)}</p>')
+
+
+def notes(lines: Iterable[str]) -> None:
+    if items := "".join(f"<li>{html.escape(line)}</li>" for line in lines):
+        st.html(f'<ul class="sw-notes">{items}</ul>')
+
+
+def verdict(found: "Verdict", lead: str = "") -> None:
+    sentence = f'<p class="sw-text">{html.escape(lead)}</p>' if lead else ""
+    st.html(
+        f'<div role="status" class="sw-verdict sw-{found.state.replace(" ", "-")}">'
+        f"<strong>{html.escape(found.headline)}</strong>{sentence}"
+        f'<p class="sw-muted">{html.escape(found.detail)}</p></div>'
+    )
+
+
+def literal(text: str) -> str:
+    """For labels that read Markdown. A word joiner keeps an address from becoming a link."""
+    return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", re.sub(r"(:(?=\S)|@|(?i:www))", "\\1\u2060", text))
+
+
+def problem(error: Exception) -> None:
+    st.error(literal(str(error)), icon=":material/error:")
+
+
+@contextmanager
+def errors_shown() -> Iterator[None]:
+    """A user's mistake ends the block with its message, and the page goes on."""
+    try:
+        yield
+    except StationwatchError as error:
+        problem(error)
+
+
+def chart(
+    figure: "go.Figure",
+    key: str,
+    on_select: Callable[[Any], None] | None = None,
+    mode: str = "points",
+) -> None:
+    """`on_select` is given the selection before the page is drawn again."""
+    buttons = ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d", "sendChartToCloud"]
+    options: dict[str, Any] = {
+        "key": key,
+        "config": {"displaylogo": False, "modeBarButtonsToRemove": buttons},
+    }
+    if on_select:
+        options |= {
+            "selection_mode": mode,
+            "on_select": lambda: on_select(st.session_state[key].selection),
+        }
+    st.plotly_chart(figure, **options)
+
+
+def download(
+    frame: "pl.DataFrame | Callable[[], pl.DataFrame]", name: str, label: str = "Download"
+) -> None:
+    def content() -> bytes:
+        from engine.export import to_csv
+
+        return to_csv(frame() if callable(frame) else frame)
+
+    st.download_button(
+        label,
+        content,
+        f"{name}.csv",
+        "text/csv",
+        key=f"download {name}",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/download:",
+    )
+
+
+def table(frame: "pl.DataFrame", name: str, **options: Any) -> None:
+    """The first rows to look at, and all of them to download."""
+    st.dataframe(frame.head(_SHOWN_ROWS), hide_index=True, placeholder="", **options)
+    download(
+        frame,
+        name,
+        "Download" if frame.height <= _SHOWN_ROWS else f"Download all {frame.height:,} rows",
+    )
+
+
+def tabs(key: str, sections: Mapping[str, Callable[[], None]]) -> None:
+    """Only the open tab is worked out."""
+    for tab, draw in zip(
+        st.tabs(list(sections), key=key, on_change="rerun"), sections.values(), strict=True
+    ):
+        if tab.open:
+            with tab, errors_shown():
+                draw()

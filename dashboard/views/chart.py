@@ -1,0 +1,48 @@
+"""Control chart: the verdict, the chart, the diagnosis and the events."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from dashboard import ui
+from dashboard.parts import diagnosis, events, intake, more_charts, scoring, window
+from dashboard.work import Focus
+from engine.charts import control
+
+work = intake.with_data("Control chart")
+intake.needed_table(work)
+study = scoring.needed_study(work)
+ui.verdict(study.verdict, study.lead)
+scoring.summary(work, study)
+
+span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, study)
+
+
+def look_at(selection: Any) -> None:
+    for point in selection["points"][:1]:
+        work.focus = Focus(row=window.row_of(point))
+
+
+marked = found.row if found else None
+figure = work.remember(
+    "chart", (study, span, marked), lambda: control.control_chart(study, span, marked)
+)
+ui.chart(figure, f"control {work.version}", look_at)
+if (checks := control.checks_of(study.scores)) == ["t2", "spe"]:
+    more_charts.parts(work, study, span)
+window.slider(work, study)
+
+diagnosis.section(work, study, found)
+
+st.header("Events and stations")
+sections = {
+    "Events": partial(events.section, work, study),
+    "Stations over time": partial(more_charts.heat_map, work, study, span),
+    "Parts of severity": partial(more_charts.parts, work, study, span),
+    "Small shifts and scatter": partial(more_charts.companions, work, study, span),
+    "Scores": partial(ui.table, study.scores, "scores"),
+}
+if checks in (["t2"], ["t2", "spe"]):
+    del sections["Parts of severity"]
+ui.tabs("chart tabs", sections)

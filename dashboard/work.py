@@ -1,0 +1,128 @@
+"""One visitor's work. Nothing is read or fitted again unless what it rests on has changed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import streamlit as st
+
+import engine
+from engine import words
+from engine.monitor.baseline import Baseline
+from engine.monitor.study import Study
+from engine.reading import Table, Upload
+
+T = TypeVar("T")
+
+
+@dataclass(eq=False)
+class Source:
+    files: list[Upload | Path]
+    options: dict[str, Any] = field(default_factory=dict)  # of engine.read
+
+    @property
+    def name(self) -> str:
+        return words.listing((file.name for file in self.files), 2)
+
+
+@dataclass(frozen=True)
+class Focus:
+    """What the diagnosis is of: a position in the list of events, or a row."""
+
+    event: int | None = None
+    row: int | None = None
+
+
+@dataclass(eq=False)
+class Work:
+    source: Source | None = None
+    second: Source | None = None  # scored against the baseline of the first
+    loaded: Baseline | None = None  # in place of a fitted one
+    options: dict[str, Any] = field(default_factory=dict)  # of engine.fit
+    history: list[dict[str, Any]] = field(default_factory=list)
+    out_of_service: tuple[str, ...] = ()
+    focus: Focus | None = None
+    window: tuple[int, int] | None = None
+    version: int = 0  # part of the keys of widgets that should start afresh after a change
+    _known: dict[str, tuple[object, Any]] = field(default_factory=dict)
+
+    def remember(
+        self, name: str, inputs: object, compute: Callable[[], T], doing: str = "Working"
+    ) -> T:
+        """The last result under `name` if its `inputs` are the same; an error is remembered too."""
+        if name not in self._known or self._known[name][0] != inputs:
+            self._known.pop(name, None)
+            with st.spinner(f"{doing}…", show_time=True):
+                try:
+                    self._known[name] = inputs, compute()
+                except engine.StationwatchError as error:
+                    self._known[name] = inputs, error
+        if isinstance(result := self._known[name][1], engine.StationwatchError):
+            raise result.with_traceback(None)
+        return cast(T, result)
+
+    def open(self, source: Source) -> None:
+        self.source, self.second, self.out_of_service = source, None, ()
+        self.options, self.history = {}, []
+        self._known.clear()
+        self.look_afresh()
+
+    def change(self, **options: Any) -> None:
+        """Change how the baseline is fitted; None returns an option to its default."""
+        changed = {
+            name: value for name, value in (self.options | options).items() if value is not None
+        }
+        if changed != self.options:
+            self.history.append(self.options)
+            self.options, self.out_of_service = changed, ()
+        self.look_afresh()
+
+    def undo(self) -> None:
+        self.options = self.history.pop() if self.history else {}
+        self.look_afresh()
+
+    def look_afresh(self) -> None:
+        self.focus, self.window, self.version = None, None, self.version + 1
+
+    def table(self) -> Table:
+        assert self.source
+        return self._read("table", self.source, self.loaded)
+
+    def own_study(self) -> Study:
+        """The first file, against the baseline that was loaded or fitted to it."""
+        table, loaded = self.table(), self.loaded
+        if loaded:
+            return self.remember("own", (table, loaded), lambda: Study(loaded, table))
+        inputs = (table, self.options)
+        return self.remember(
+            "own", inputs, lambda: engine.study(table, **self.options), "Fitting the baseline"
+        )
+
+    def study(self) -> Study:
+        """What the control chart shows."""
+        study = self.own_study()
+        table = self._read("second", self.second, study.baseline) if self.second else None
+
+        def scored() -> Study:
+            found = Study(study.baseline, table) if table else study
+            if self.out_of_service:
+                found = replace(found, baseline=found.baseline.without(self.out_of_service))
+            _ = found.events
+            return found
+
+        return self.remember("study", (study, table, self.out_of_service), scored, "Scoring")
+
+    def _read(self, name: str, source: Source, like: Baseline | None) -> Table:
+        layout = like.layout if like else None
+        inputs = (source, dict(source.options), layout)
+        return self.remember(
+            name,
+            inputs,
+            lambda: engine.read(source.files, like=layout, **source.options),
+            "Reading",
+        )
+
+
+def current() -> Work:
+    return cast(Work, st.session_state.setdefault("work", Work()))

@@ -1,0 +1,1 @@
+"""Questions about a table or a baseline, beyond scoring it."""

@@ -1,0 +1,82 @@
+"""`engine.robust_covariance`: a centre and covariance that outliers do not move."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from engine.analysis.matrix import sample_of, spread_out
+from engine.errors import FitError
+from engine.monitor.methods.choice import check_support, weights_of
+from engine.monitor.methods.classical import check_rows
+from engine.monitor.methods.robust import NO_WEIGHT
+from engine.monitor.methods.sample import choose_stations
+from engine.reading import Data, read
+from engine.stats import robust
+from engine.stats.arrays import Floats, Mask
+from engine.stats.chebyshev import weighted_moments
+from engine.stats.gaussian import filled_in, moments
+
+
+@dataclass(frozen=True, eq=False)
+class RobustCovariance:
+    """`outliers`, `support` and `weights` have an entry per table row."""
+
+    stations: list[str]  # constant and empty ones are left out
+    center: Floats
+    covariance: Floats
+    raw_log_det: float  # of the covariance of the `support` rows, with divisor h - 1
+    outliers: Mask
+    support: Mask
+    weights: Floats | None = None
+
+
+def robust_covariance(
+    data: Data,
+    method: str = "mcd",
+    support: float = 0.75,
+    *,
+    stations: Sequence[str] | None = None,
+    weights: Any = None,
+    refine: bool = True,
+) -> RobustCovariance:
+    """The moments of the rows that belong together, found by "mcd" or by "chebyshev".
+
+    support: the share of rows in the raw subset of "mcd"; 0.5 resists the most outliers.
+    weights: one per row, or a column's name, in place of those that "chebyshev" works out.
+    refine: False gives the plain weighted moments of "chebyshev", which are not fit for limits.
+    """
+    if method not in ("mcd", "chebyshev"):
+        raise FitError(f"There is no method {method!r}; choose 'mcd' or 'chebyshev'.")
+    if method == "mcd" and (weights is not None or not refine):
+        raise FitError("Weights and refine=False go with the method 'chebyshev'.")
+    check_support(support)
+    table = read(data)
+    given = weights_of(table, weights)
+    sample, _ = sample_of(table, choose_stations(table, stations, weights))
+    if given is not None:
+        sample = sample.without(given[sample.points.rows - 1] == 0, NO_WEIGHT)
+        given = given[sample.points.rows - 1]
+    x, n = sample.x, len(table)
+    check_rows(len(x), x.shape[1], "its rows")
+    found = robust.by_mcd(x, support) if method == "mcd" else robust.by_chebyshev(x, given)
+    filled = filled_in(x)
+    if not refine:
+        center, covariance = weighted_moments(filled, np.asarray(found.weights))
+    elif given is not None:
+        center, covariance = weighted_moments(filled, given * found.kept)
+    else:
+        kept = x[found.kept]
+        varies = filled is x or (np.nanstd(kept, axis=0) > 0).all()
+        estimate = moments(kept if varies else filled[found.kept])
+        center, covariance = estimate.center, estimate.covariance
+    return RobustCovariance(
+        sample.names,
+        center,
+        covariance * (found.factor if refine else 1.0),
+        float(np.linalg.slogdet(moments(filled[found.core]).covariance)[1]),
+        spread_out(found.outliers, sample, n, False),
+        spread_out(found.core, sample, n, False),
+        None if found.weights is None else spread_out(found.weights, sample, n, 0.0),
+    )

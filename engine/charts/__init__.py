@@ -1,0 +1,1 @@
+"""Results in, plotly figures out. Nothing here knows of Streamlit."""

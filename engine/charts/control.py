@@ -1,0 +1,191 @@
+"""Control charts, and the heat map of stations over time."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from engine.charts import style
+from engine.charts.timeline import Timeline, extremes, thinned
+from engine.monitor.chart import CHECKS
+from engine.monitor.study import ROW, Study
+
+TITLES = {
+    "t2": "T²",
+    "spe": "SPE",
+    "steady": "Steady",
+    "sudden": "Sudden",
+    "smoothed": "Smoothed",
+    "link": "Exact relations",
+    "severity": "Severity",
+    "mewma": "MEWMA",
+    "mewmc": "MEWMC",
+    "ratio": "Variance ratio",
+}
+_MOST_STATIONS = 30
+_FAR = 6  # sd at the ends of the heat map's scale
+
+
+def checks_of(scores: pl.DataFrame) -> list[str]:
+    """The checks that decide. Exact relations count only once one is broken."""
+    broken = "link" in scores and bool((scores["link"] > 1).any())
+    return [check for check in CHECKS if check in scores] + ["link"] * broken
+
+
+def control_chart(study: Study, window: tuple[int, int], marked: int | None = None) -> go.Figure:
+    """T² where it alone decides, else severity. Every point carries its row as custom data."""
+    name = "t2" if checks_of(study.scores) == ["t2"] else "severity"
+    timeline = Timeline.of(study.table)
+    figure = against_limit(study.scores, name, timeline, window, 330, study.notable_spans)
+    if study.reference:
+        timeline.shade(figure, study.baseline.reference, style.REFERENCE, "Reference")
+    if marked and window[0] <= marked <= window[1]:
+        x = timeline.plain(timeline.at(marked))
+        figure.add_shape(
+            type="line",
+            x0=x,
+            x1=x,
+            yref="paper",
+            y0=0,
+            y1=1,
+            line=style.line(style.GREY, 1, "dot"),
+            layer="below",
+        )
+    return figure
+
+
+def against_limit(
+    scores: pl.DataFrame,
+    name: str,
+    timeline: Timeline,
+    window: tuple[int, int],
+    height: int,
+    notable: Sequence[tuple[int, int]] | None = None,
+) -> go.Figure:
+    """One column of `scores` with its limit. Crossings outside the `notable` spans are muted."""
+    limit_column = CHECKS.get(name, None if name in ("severity", "link") else "limit")
+    frame = scores.filter(pl.col("row").is_between(*window)).select(
+        "row",
+        y=name,
+        limit=limit_column or pl.lit(1.0),
+        low="low" if "low" in scores else pl.lit(None, pl.Float64),
+        ratio=pl.col(name) / (pl.col(limit_column) if limit_column else 1.0),
+    )
+    beyond = frame.filter((pl.col("ratio") > 1) | (pl.col("y") < pl.col("low")))
+    shown, title = thinned(frame, "ratio"), TITLES[name]
+
+    def trace(part: pl.DataFrame, label: str, mode: str, **look: object) -> go.Scatter:
+        rows = part["row"].to_numpy()
+        hover = f"{title} %{{y:.4~g}}<br>%{{x}}<br>Row %{{customdata:,}}<extra></extra>"
+        y = part["y"].to_numpy()
+        return go.Scatter(
+            x=timeline.at(rows),
+            y=y,
+            customdata=rows.tolist(),
+            name=label,
+            mode=mode,
+            hovertemplate=hover,
+            **look,
+        )
+
+    size = 5 if shown.height < 150 else 1.5
+    traces = [
+        trace(
+            shown,
+            title,
+            "lines+markers",
+            line=style.line(style.BLUE, 1),
+            **style.dots(style.BLUE, size),
+        )
+    ]
+    for column in ("limit", "low"):
+        if (steps := shown.drop_nulls(column)).height:
+            look = {
+                "line": style.line(style.GREY, 1.5, "dash") | {"shape": "hvh"},
+                "hoverinfo": "skip",
+            }
+            steps = steps.filter(
+                (pl.col(column).diff() != 0).fill_null(True)
+                | (pl.col(column).diff(-1) != 0).fill_null(True)
+            )
+            x, at = timeline.at(steps["row"]), steps[column].to_numpy()
+            traces.append(
+                go.Scatter(
+                    x=x, y=at, name="Limit", mode="lines", showlegend=column == "limit", **look
+                )
+            )
+    serious = _within(beyond["row"].to_numpy(), notable)
+    for part, label, look in (
+        (
+            beyond.filter(~serious),
+            "Could be chance",
+            style.dots(style.ORANGE, 7, symbol="circle-open", line={"width": 1.5}),
+        ),
+        (beyond.filter(serious), "Alarm", style.dots(style.ALARM, 7 if serious.sum() < 150 else 4)),
+    ):
+        if part.height:
+            traces.append(trace(_one_per_bucket(part, window), label, "markers", **look))
+    figure = style.figure(height, traces, xaxis=timeline.axis(*window), dragmode="pan")
+    top, usual = frame["y"].max(), frame["limit"].median()
+    y = {"title": title, "rangemode": "tozero", "fixedrange": True}
+    if isinstance(top, float) and isinstance(usual, float) and top > 12 * usual:
+        y |= {
+            "type": "log",
+            "range": np.log10([usual / 30, 1.6 * top]).tolist(),
+            "dtick": 1 + int(np.log10(top / usual) / 6),
+        }
+    return figure.update_layout(yaxis=y, xaxis_fixedrange=True)
+
+
+def part_chart(study: Study, check: str, window: tuple[int, int]) -> go.Figure:
+    figure = against_limit(
+        study.scores, check, Timeline.of(study.table), window, 190, study.notable_spans
+    )
+    return figure.update_layout(showlegend=False, margin_t=8)
+
+
+def heat_map(study: Study, window: tuple[int, int], *, given: bool) -> go.Figure:
+    """With many stations, those that stray furthest."""
+    z, timeline = study.deviations(*window, 400, given=given), Timeline.of(study.table)
+    rows, z = z[ROW].to_numpy(), z.drop(ROW)
+    values = np.clip(z.to_numpy().T, -1e6, 1e6)
+    far = (np.minimum(np.nan_to_num(values), 10 * _FAR) ** 4).sum(axis=1)
+    at = np.sort(np.argsort(-far)[:_MOST_STATIONS])
+    names = [z.columns[j] for j in at]
+    edges = np.append(window[0], (rows[1:] + rows[:-1] + 1) // 2)
+    heat = go.Heatmap(
+        z=values[at].round(1),
+        x=timeline.at(np.append(edges, window[1])),
+        zmin=-_FAR,
+        zmax=_FAR,
+        colorscale=style.DIVERGING,
+        colorbar={"title": "sd", "thickness": 8, "outlinewidth": 0},
+        ygap=1,
+        hoverongaps=False,
+        hovertemplate="%{y}: %{z:+.1f} sd<br>%{x}<extra></extra>",
+    )
+    return style.figure(
+        max(170, 70 + 20 * len(names)),
+        [heat],
+        xaxis=timeline.axis(*window) | {"fixedrange": True},
+        yaxis=style.named_axis(names)
+        | {"autorange": "reversed", "showgrid": False, "zeroline": False, "fixedrange": True},
+    )
+
+
+def _within(rows: np.ndarray, spans: Sequence[tuple[int, int]] | None) -> np.ndarray:
+    if not spans:
+        return np.full(len(rows), spans is None)
+    starts, ends = np.array(spans).T
+    at = np.searchsorted(starts, rows, side="right") - 1
+    return (at >= 0) & (rows <= np.maximum.accumulate(ends)[at])
+
+
+def _one_per_bucket(beyond: pl.DataFrame, window: tuple[int, int]) -> pl.DataFrame:
+    """Every alarm; or, if there are thousands, the highest in each stretch a pixel wide."""
+    if beyond.height <= 1_500:
+        return beyond
+    spread = np.full(window[1] - window[0] + 1, np.nan)
+    spread[beyond["row"].to_numpy() - window[0]] = beyond["ratio"].to_numpy()
+    return beyond.filter(pl.col("row").is_in(pl.Series(window[0] + extremes(spread)).implode()))

@@ -1,0 +1,101 @@
+"""The pictures of a diagnosis."""
+
+import numpy as np
+import plotly.graph_objects as go
+import polars as pl
+
+from engine.charts import style
+from engine.charts.timeline import Timeline, thinned
+from engine.monitor.diagnosis import LEVEL, Diagnosis
+
+_MOST_BARS = 10
+_HEIGHT = 300
+
+
+def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
+    """MYT contributions, ranked, beside each station's plain z-score."""
+    top = diagnosis.stations.head(_MOST_BARS)
+    colours = [style.ALARM if suspect else style.BLUE for suspect in top["suspect"]]
+    bars = [
+        go.Bar(
+            x=top[column].to_numpy(),
+            orientation="h",
+            marker_color=colours,
+            xaxis=axis,
+            hovertemplate=hover,
+        )
+        for column, axis, hover in (
+            ("contribution", "x", "%{y}: %{x:.0%} of T²<extra></extra>"),
+            ("z", "x2", "%{y}: %{x:+.1f} sd<extra></extra>"),
+        )
+    ]
+    reach = max(3.5, 1.1 * np.nanmax(np.abs(top["z"].to_numpy()), initial=0.0))
+    return style.figure(
+        _HEIGHT,
+        bars,
+        showlegend=False,
+        dragmode=False,
+        xaxis={
+            "domain": [0, 0.52],
+            "title": "MYT contribution",
+            "range": [0, 1],
+            "tickformat": ".0%",
+            "dtick": 0.5,
+        },
+        xaxis2={
+            "domain": [0.62, 1],
+            "title": "z-score",
+            "range": [-reach, reach],
+            "anchor": "y",
+            "zeroline": True,
+        },
+        yaxis=style.named_axis(top["station"], 22)
+        | {"autorange": "reversed", "showgrid": False, "zeroline": False},
+    )
+
+
+def station_trace(
+    trace: pl.DataFrame,
+    timeline: Timeline,
+    unit: str | None,
+    row: int,
+    span: tuple[int, int] | None,
+) -> go.Figure:
+    """A station's readings in its expected band, with the diagnosed `row` marked."""
+    shown, here = thinned(trace, "reading", 400), trace.filter(row=row)
+    x, band = timeline.at(shown["row"]), shown.drop_nulls("low")
+    around = timeline.at(band["row"])
+    traces = [
+        go.Scatter(
+            x=np.append(around, around[::-1]),
+            y=np.append(band["high"], band["low"][::-1]),
+            name=f"Expected ({LEVEL:.0%})",
+            mode="none",
+            fill="toself",
+            fillcolor=style.BAND,
+            hoverinfo="skip",
+        ),
+        go.Scatter(
+            x=x,
+            y=shown["reading"].to_numpy(),
+            name="Reading",
+            mode="lines",
+            line=style.line(style.BLUE),
+        ),
+        go.Scatter(
+            x=timeline.at(here["row"]),
+            y=here["reading"].to_numpy(),
+            name=f"Row {row:,}",
+            mode="markers",
+            **style.dots(style.ORANGE, 10),
+        ),
+    ]
+    figure = style.figure(
+        _HEIGHT,
+        traces,
+        xaxis=timeline.axis(trace["row"][0], trace["row"][-1]),
+        yaxis={"title": style.text(unit) if unit else None, "zeroline": False},
+    )
+    if span and span[1] > span[0]:
+        timeline.shade(figure, [span], style.EVENT, "Event")
+    return figure

@@ -1,0 +1,56 @@
+"""Colours and layout. The palette is Okabe and Ito's, and reads on light and dark backgrounds."""
+
+import html
+from collections.abc import Iterable
+from typing import Any
+
+import plotly.graph_objects as go
+
+BLUE, ORANGE, GREEN, PURPLE, SKY = "#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"
+ALARM = "#e5383b"  # for alarms and nothing else
+GREY = "#8b95a1"
+SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, GREY)
+REFERENCE, BAND, EVENT = "rgba(0,158,115,0.11)", "rgba(0,158,115,0.22)", "rgba(139,149,161,0.16)"
+DIVERGING = [
+    [0.0, "rgba(23,105,170,1)"],
+    [0.36, "rgba(86,180,233,0.12)"],
+    [0.5, "rgba(139,149,161,0.06)"],
+    [0.64, "rgba(230,159,0,0.12)"],
+    [1.0, "rgba(222,135,0,1)"],
+]
+
+
+def text(name: str, most: int = 40) -> str:
+    """Users' text as plotly shows it literally: it reads tags, %{...} and $...$."""
+    short = name if len(name) <= most else f"{name[: most // 2 - 1]}…{name[-most // 2 :]}"
+    return html.escape(short, quote=False).replace("%", "&#37;").replace("$", "&#36;")
+
+
+def named_axis(names: Iterable[str], most: int = 28) -> dict[str, Any]:
+    """An axis whose positions 0, 1, ... carry names, which may look like numbers or repeat."""
+    labels = [text(name, most) for name in names]
+    return {"tickvals": list(range(len(labels))), "ticktext": labels, "automargin": True}
+
+
+def figure(height: int, traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
+    defaults = {
+        "height": height,
+        "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+        "hovermode": "closest",
+        "template": "none",
+    }
+    found = go.Figure(list(traces), defaults | layout)
+    return found.update_xaxes(automargin=True).update_yaxes(automargin=True)
+
+
+def line(colour: str, width: float = 1.3, dash: str | None = None) -> dict[str, Any]:
+    return {"color": colour, "width": width, "dash": dash}
+
+
+def dots(colour: Any, size: float, **more: Any) -> dict[str, Any]:
+    """Marker settings that stay as they are when another point is selected."""
+    return {
+        "marker": {"color": colour, "size": size, **more},
+        "unselected": {"marker": {"opacity": 1}},
+    }

@@ -1,0 +1,64 @@
+"""The options that override how a file is read, shared by every command."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any
+
+import typer
+
+_OPTIONS: dict[str, tuple[Any, str]] = {
+    "sheet": (str, "The sheet of a workbook."),
+    "encoding": (str, "Such as cp1251."),
+    "separator": (str, "One character, tab or space."),
+    "header_row": (int, "The line with the column names; 0 for none."),
+    "first_row": (int, "The first line of readings."),
+    "decimal": (str, "The decimal mark: . or ,"),
+    "time": (list[str], "The time column; repeat for several, or give 'none'."),
+    "time_format": (str, "Such as '%d.%m.%Y %H:%M'."),
+    "date_order": (str, "dmy, mdy or ymd."),
+    "timezone": (str, "Such as Europe/Berlin."),
+    "stations": (list[str], "A column to take as a station; repeat for each."),
+    "labels": (list[str], "A column that is not a station; repeat for each."),
+    "missing": (list[str], "A number that means missing; repeat for each, or give 'none'."),
+    "units": (list[str], "STATION=UNIT; repeat for each."),
+    "key": (list[str], "The column that names the station in a long file, or 'none'."),
+    "value": (list[str], "The column of readings in a long file."),
+    "grid": (str, "Put stations on a common grid, such as 5m, or 'none'."),
+}
+
+
+def with_reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Replace the command's `reading` parameter by an option for each keyword of `engine.read`."""
+
+    @functools.wraps(command)
+    def wrapped(**given: Any) -> Any:
+        reading = {name: _value(name, given.pop(name)) for name in _OPTIONS}
+        return command(**given, reading=reading)
+
+    own = [p for name, p in inspect.signature(command).parameters.items() if name != "reading"]
+    added = [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, typer.Option(help=text)],
+        )
+        for name, (kind, text) in _OPTIONS.items()
+    ]
+    wrapped.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
+    wrapped.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
+    return wrapped
+
+
+def _value(name: str, given: Any) -> Any:
+    if not isinstance(given, list):
+        return given
+    if given == ["none"]:
+        return {} if name == "units" else []
+    try:
+        if name == "missing":
+            return [float(number) for number in given]
+        return dict(pair.rsplit("=", 1) for pair in given) if name == "units" else given
+    except ValueError:
+        raise typer.BadParameter(_OPTIONS[name][1], param_hint=f"--{name}") from None

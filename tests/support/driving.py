@@ -1,0 +1,164 @@
+"""Starting the dashboard, and driving it in Chromium as a person would."""
+
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+from playwright.sync_api import expect, sync_playwright
+
+COMMAND = Path(sys.executable).parent / "stationwatch"
+QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+QUIET += ["--disable-quic", "--no-first-run"]
+expect.set_options(timeout=30_000)
+
+
+@contextmanager
+def serving(*arguments, command=COMMAND, **popen):
+    """Yields the address and the process."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    line = [command, "serve", "--no-browser", "--port", str(port), *arguments]
+    with subprocess.Popen(line, **popen) as process:
+        try:
+            deadline = time.monotonic() + 90
+            while not _listening(port):
+                assert process.poll() is None and time.monotonic() < deadline, "it did not start"
+                time.sleep(0.1)
+            yield f"http://127.0.0.1:{port}", process
+        finally:
+            process.kill()
+
+
+def _listening(port):
+    with socket.socket() as probe:
+        return not probe.connect_ex(("127.0.0.1", port))
+
+
+@contextmanager
+def chromium():
+    """The one on PATH, or else Playwright's own."""
+    found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=next(filter(None, found), None), args=QUIET)
+
+
+class Visitor:
+    def __init__(self, browser, url, theme="light", height=1400):
+        self.context = browser.new_context(viewport={"width": 1280, "height": height}, color_scheme=theme)
+        self.page, self.requests = self.context.new_page(), []
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+        self.sees("Is your process in control?")
+        self.settle()
+
+    def settle(self):
+        """Wait until the script has been idle for a moment, and check that it did not crash."""
+        self.page.evaluate("window.idleSince = performance.now()")
+        self.page.wait_for_function(
+            """() => {
+                const app = document.querySelector('[data-testid=stApp]');
+                const busy = app.dataset.testScriptState !== 'notRunning'
+                    || document.querySelector('[data-testid=stSkeleton], [data-stale=true]');
+                if (busy) window.idleSince = performance.now();
+                return performance.now() - window.idleSince > 450;
+            }""",
+            timeout=120_000,
+        )
+        assert self.page.get_by_test_id("stException").count() == 0
+
+    def sees(self, text):
+        expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
+
+    def drop(self, *paths, within=None):
+        with self.page.expect_response(lambda response: "upload_file" in response.url, timeout=120_000):
+            (within or self.page).locator("input[type=file]").first.set_input_files(paths)
+        self.settle()
+
+    def drop_in(self, popover, *paths):
+        self.press(popover)
+        self.drop(*paths, within=self.page.get_by_test_id("stPopoverBody"))
+
+    def sample(self, name):
+        self.page.locator(f".st-key-sample_{name} button").click()
+        self.settle()
+
+    def go(self, title):
+        self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
+        self.settle()
+
+    def press(self, name, role="button"):
+        self.page.get_by_test_id("stMain").get_by_role(role, name=name).first.click()
+        self.settle()
+
+    def tab(self, name):
+        self.press(name, "tab")
+
+    def open(self, expander):
+        self.page.get_by_text(expander).click()
+        self.settle()
+
+    def fill(self, label, value):
+        field = self.page.get_by_label(label, exact=True)
+        field.fill(str(value))
+        field.press("Enter")
+        self.settle()
+
+    def choose(self, label, option):
+        field = self.page.get_by_role("combobox", name=label)
+        field.click()
+        field.fill(option)
+        self.page.get_by_role("option", name=option).last.click()
+        self.page.keyboard.press("Escape")
+        self.settle()
+
+    def plot(self, key):
+        found = self.page.locator(f'[class*="st-key-{key}"] .js-plotly-plot').first
+        found.scroll_into_view_if_needed()
+        return found
+
+    def traces(self, key):
+        """What a chart really draws: the rows of each trace, by name."""
+        return self.plot(key).evaluate("g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))")
+
+    def click_row(self, row, trace="Alarm"):
+        x, y = self.plot("control").evaluate(
+            """(g, [row, name]) => {
+                const t = g._fullData.find(t => t.name === name), i = t.customdata.indexOf(row);
+                const {xaxis, yaxis} = g._fullLayout, box = g.getBoundingClientRect();
+                const x = box.x + xaxis._offset + xaxis.d2p(t.x[i]);
+                return [x, box.y + yaxis._offset + yaxis.d2p(t.y[i])];
+            }""",
+            [row, trace],
+        )
+        self.page.mouse.move(x - 1, y, steps=2)
+        self.page.wait_for_timeout(200)
+        self.page.mouse.click(x, y)
+        self.settle()
+
+    def drag(self, key, start, end):
+        """From one point of the plotting area to another, as shares of its width and height."""
+        box = self.plot(key).locator(".nsewdrag").first.bounding_box()
+        at = [(box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)]
+        self.page.mouse.move(*at[0])
+        self.page.mouse.down()
+        self.page.mouse.move(*at[1], steps=8)
+        self.page.mouse.up()
+        self.settle()
+
+    def click_event(self, position):
+        grid = self.page.locator('[class*="st-key-events"] [data-testid=stDataFrame]')
+        grid.scroll_into_view_if_needed()
+        box = grid.bounding_box()
+        self.page.mouse.move(box["x"] + 30, box["y"] + 33 * (position + 1.5), steps=2)
+        self.page.mouse.down()
+        self.page.mouse.up()
+        self.settle()
+
+    def download(self, name):
+        with self.page.expect_download() as found:
+            self.page.get_by_role("button", name=name).last.click()
+        return Path(found.value.path())
