@@ -10,7 +10,7 @@ PAGES = {
     "Analyse": [("components", "Components", "scatter_plot")],
 }
 
-st.set_page_config(page_icon=places.PACKAGE / "icon.svg", layout="wide")
+st.set_page_config(page_icon=places.PACKAGE / "icon.svg", layout="wide", initial_sidebar_state=210)
 st.logo(places.PACKAGE / "logo.svg", icon_image=places.PACKAGE / "icon.svg", size="large")
 st.html(places.PACKAGE / "style.css")
 page = st.navigation(

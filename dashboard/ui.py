@@ -2,6 +2,7 @@
 
 import html
 import re
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
@@ -28,13 +29,22 @@ def notes(lines: Iterable[str]) -> None:
         st.html(f'<ul class="sw-notes">{items}</ul>')
 
 
-def verdict(found: "Verdict", lead: str = "") -> None:
-    sentence = f'<p class="sw-text">{html.escape(lead)}</p>' if lead else ""
+def verdict(found: "Verdict") -> None:
+    sentence = "".join(f'<p class="sw-text">{html.escape(line)}</p>' for line in found.lead)
     st.html(
         f'<div role="status" class="sw-verdict sw-{found.state.replace(" ", "-")}">'
         f"<strong>{html.escape(found.headline)}</strong>{sentence}"
         f'<p class="sw-muted">{html.escape(found.detail)}</p></div>'
     )
+
+
+def scroll_to(key: str) -> None:
+    """Bring the container with this key into view, moving the page as little as possible."""
+    script = (
+        f"setTimeout(() => document.querySelector('.st-key-{key}')"
+        "?.scrollIntoView({block: 'nearest', behavior: 'smooth'}), 150)"
+    )
+    st.html(f"<script>{script} // {time.monotonic()}</script>", unsafe_allow_javascript=True)
 
 
 def literal(text: str) -> str:
@@ -60,6 +70,8 @@ def chart(
     key: str,
     on_select: Callable[[Any], None] | None = None,
     mode: str = "points",
+    *,
+    toolbar: bool = True,
 ) -> None:
     """`on_select` is given the selection before the page is drawn again."""
     buttons = ["select2d", "lasso2d", "autoScale2d", "zoomIn2d", "zoomOut2d", "sendChartToCloud"]
@@ -67,6 +79,8 @@ def chart(
         "key": key,
         "config": {"displaylogo": False, "modeBarButtonsToRemove": buttons},
     }
+    if not toolbar:
+        options["config"]["displayModeBar"] = False
     if on_select:
         options |= {
             "selection_mode": mode,

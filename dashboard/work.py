@@ -108,7 +108,7 @@ class Work:
             found = Study(study.baseline, table) if table else study
             if self.out_of_service:
                 found = replace(found, baseline=found.baseline.without(self.out_of_service))
-            _ = found.events
+            _ = found.events, found.verdict
             return found
 
         return self.remember("study", (study, table, self.out_of_service), scored, "Scoring")

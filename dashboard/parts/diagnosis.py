@@ -16,7 +16,7 @@ _TRACED_ROWS = 50_000
 
 def focus_of(work: Work, study: Study) -> Focus:
     """What was clicked; at first, the most pressing event if any is notable."""
-    return work.focus or Focus(event=0 if study.lead else None)
+    return work.focus or Focus(event=0 if study.verdict.lead else None)
 
 
 def in_focus(work: Work, study: Study) -> Diagnosis | None:
@@ -30,7 +30,15 @@ def in_focus(work: Work, study: Study) -> Diagnosis | None:
 
 
 def section(work: Work, study: Study, found: Diagnosis | None) -> None:
-    st.header("Diagnosis")
+    with st.container(key="diagnosis"):
+        st.header("Diagnosis", anchor=False)
+        _body(work, study, found)
+    if work.focus and st.session_state.get("shown focus") is not work.focus:
+        st.session_state["shown focus"] = work.focus
+        ui.scroll_to("diagnosis")
+
+
+def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
     if found is None:
         ui.say(
             "Click a point, or an event below, to see what each station should have read.",
@@ -70,7 +78,8 @@ def section(work: Work, study: Study, found: Diagnosis | None) -> None:
     with left:
         ui.chart(contribution_bars(found), "contributions")
     with right:
-        first, last = window.around(*span, n, 40)
+        alarm = position is None or event["kind"] == "alarm"  # its onset says most
+        first, last = window.around(span[0], found.row if alarm else span[1], n, 50)
         first, last = max(first, found.row - _TRACED_ROWS), min(last, found.row + _TRACED_ROWS)
         trace = study.trace(found, station, first, last)
         unit, shaded = study.baseline.units.get(station), (max(first, span[0]), min(last, span[1]))

@@ -5,7 +5,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.work import Focus, Work
-from engine import Study
+from engine import Study, words
 
 
 def section(work: Work, study: Study) -> None:
@@ -26,7 +26,7 @@ def section(work: Work, study: Study) -> None:
         .when("open")
         .then(pl.lit("Still open"))
         .otherwise(pl.lit("Ended")),
-        Start="start_time" if timed else "start_row",
+        Start=pl.Series(map(words.moment, events["start_time"])) if timed else "start_row",
         Rows=pl.col("end_row") - pl.col("start_row") + 1,
         Suspects=pl.col("suspects").list.join(", "),
         Diagnosis="summary",
@@ -38,7 +38,7 @@ def section(work: Work, study: Study) -> None:
         else "The most pressing come first. Click one for its diagnosis.",
         "muted",
     )
-    columns = {"Diagnosis": st.column_config.TextColumn(width=900)}
+    columns = {"Diagnosis": st.column_config.TextColumn(width=1000)}
     st.dataframe(
         shown,
         hide_index=True,

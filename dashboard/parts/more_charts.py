@@ -15,7 +15,7 @@ _MEANINGS = {
     "spe": "SPE is how far a row lies from the components.",
     "steady": "Steady is T² without the slow stations.",
     "sudden": "Sudden is the T² of the forecast errors.",
-    "smoothed": "Smoothed is its moving average.",
+    "smoothed": "Smoothed is the moving average of the sudden check.",
     "link": "An exact relation is broken above 1.",
 }
 _COMPANIONS = {
@@ -30,19 +30,16 @@ _COMPANIONS = {
 
 def parts(work: Work, study: Study, window: Window) -> None:
     checks = control.checks_of(study.scores)
-    ui.say(
-        " ".join(
-            ["Severity is the largest ratio to a limit.", *map(_MEANINGS.__getitem__, checks)]
-        ),
-        "muted",
-    )
+    if checks == ["t2"]:
+        return
     figures = work.remember(
         "parts", (study, window), lambda: [control.part_chart(study, c, window) for c in checks]
     )
-    places = st.columns(2) if checks == ["t2", "spe"] else [st.container() for _ in checks]
-    for check, figure, place in zip(checks, figures, places, strict=True):
-        with place:
-            ui.chart(figure, f"part {check}")
+    for check, figure, place in zip(checks, figures, st.columns(len(checks)), strict=True):
+        with place, st.container(gap="xsmall"):
+            meaning = f"{_MEANINGS[check]} Severity is the largest ratio to a limit."
+            st.caption(control.TITLES[check], help=meaning)
+            ui.chart(figure, f"part {check}", toolbar=False)
 
 
 def heat_map(work: Work, study: Study, window: Window) -> None:

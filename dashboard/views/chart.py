@@ -13,7 +13,7 @@ from engine.charts import control
 work = intake.with_data("Control chart")
 intake.needed_table(work)
 study = scoring.needed_study(work)
-ui.verdict(study.verdict, study.lead)
+ui.verdict(study.verdict)
 scoring.summary(work, study)
 
 span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, study)
@@ -21,7 +21,10 @@ span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, stu
 
 def look_at(selection: Any) -> None:
     for point in selection["points"][:1]:
-        work.focus = Focus(row=window.row_of(point))
+        row, kind = window.row_of(point), figure.data[point["curve_number"]].name.lower()
+        events = study.events.select("kind", "summary_row").rows()
+        on_bar = kind != "alarm" and (kind, row) in events
+        work.focus = Focus(event=events.index((kind, row))) if on_bar else Focus(row=row)
 
 
 marked = found.row if found else None
@@ -29,8 +32,7 @@ figure = work.remember(
     "chart", (study, span, marked), lambda: control.control_chart(study, span, marked)
 )
 ui.chart(figure, f"control {work.version}", look_at)
-if (checks := control.checks_of(study.scores)) == ["t2", "spe"]:
-    more_charts.parts(work, study, span)
+more_charts.parts(work, study, span)
 window.slider(work, study)
 
 diagnosis.section(work, study, found)
@@ -39,10 +41,7 @@ st.header("Events and stations")
 sections = {
     "Events": partial(events.section, work, study),
     "Stations over time": partial(more_charts.heat_map, work, study, span),
-    "Parts of severity": partial(more_charts.parts, work, study, span),
     "Small shifts and scatter": partial(more_charts.companions, work, study, span),
     "Scores": partial(ui.table, study.scores, "scores"),
 }
-if checks in (["t2"], ["t2", "spe"]):
-    del sections["Parts of severity"]
 ui.tabs("chart tabs", sections)

@@ -30,7 +30,7 @@ def stations(table: Table) -> None:
         hide_index=True,
         column_config=columns,
         placeholder="",
-        height=min(600, 38 + 35 * shown.height),
+        height="content" if shown.height < 18 else 600,
     )
     ui.download(summary[0], "stations")
 

@@ -55,7 +55,7 @@ if work.source:
         study = work.study()
         st.subheader("Open now")
         ui.say(f"{(work.second or work.source).name}: {study.table.extent()}", "muted")
-        ui.verdict(study.verdict, study.lead)
+        ui.verdict(study.verdict)
         st.page_link(
             places.view("chart"), label="See its control chart", icon=":material/arrow_forward:"
         )

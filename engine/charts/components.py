@@ -55,14 +55,10 @@ def loading_map(table: pl.DataFrame) -> go.Figure:
         z=z,
         x=values.columns,
         zmid=0,
-        colorscale=[
-            [0, "rgba(43,131,198,0.85)"],
-            [0.5, "rgba(139,149,161,0.05)"],
-            [1, "rgba(230,159,0,0.85)"],
-        ],
+        colorscale=[[0, style.SKY], [0.5, "#eef1f4"], [1, style.ORANGE]],
         showscale=False,
         texttemplate="%{z:.2f}" if values.width <= 12 else None,
-        textfont={"color": "#6b7684"} if values.width > 12 else None,
+        textfont={"color": "#1b2530"},
         xgap=2,
         ygap=2,
         hovertemplate="%{y}, %{x}: %{z:.3f}<extra></extra>",
@@ -127,11 +123,14 @@ def score_space(found: Components) -> go.Figure:
         ),
     ]
     scene = {
-        f"{axis}axis": {"title": _title(found, i + 1), "gridcolor": style.EVENT}
+        f"{axis}axis": {"title": _title(found, i + 1), "gridcolor": style.GREY, "zeroline": False}
         for i, axis in enumerate("xyz")
     }
     return style.figure(
-        _HEIGHT + 60, traces, scene=scene | {"aspectmode": "cube"}, showlegend=False
+        _HEIGHT + 60,
+        traces,
+        scene=scene | {"aspectmode": "cube", "camera": {"eye": {"x": 1.3, "y": -1.6, "z": 0.7}}},
+        showlegend=False,
     )
 
 
@@ -209,12 +208,35 @@ def _arrows(table: pl.DataFrame, a: int, b: int, stretch: float) -> list[go.Scat
         go.Scatter(
             x=x,
             y=y,
-            mode="markers+text",
-            text=[name if j in longest else "" for j, name in enumerate(names)],
-            textposition=np.where(x < 0, "middle left", "middle right").tolist(),
+            mode="markers",
             hovertext=names,
             hoverinfo="text",
             marker={"color": style.ORANGE, "size": 6},
             showlegend=False,
         ),
+        go.Scatter(
+            x=1.03 * x[longest],
+            y=_apart(x[longest], y[longest]),
+            mode="text",
+            text=[names[j] for j in longest],
+            textposition=np.where(x[longest] < 0, "middle left", "middle right").tolist(),
+            hoverinfo="skip",
+            showlegend=False,
+        ),
     ]
+
+
+def _apart(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Heights for labels, moved up or down just enough that neighbours do not overlap."""
+    reach, placed = np.hypot(x, y).max(), y.copy()
+    for _ in range(60):
+        rise = (
+            placed[:, None]
+            - placed
+            + 1e-9 * reach * np.subtract.outer(range(len(y)), range(len(y)))
+        )
+        near = (np.abs(x[:, None] - x) < 0.5 * reach) & (np.sign(x[:, None]) == np.sign(x))
+        placed += (near * np.sign(rise) * np.maximum(0.085 * reach - np.abs(rise), 0)).sum(
+            axis=1
+        ) / 3
+    return placed

@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from engine.charts import style
-from engine.charts.timeline import Timeline, extremes, thinned
+from engine.charts.timeline import BUCKETS, Timeline, extremes, thinned
 from engine.monitor.chart import CHECKS
 from engine.monitor.study import ROW, Study
 
@@ -23,6 +23,7 @@ TITLES = {
     "mewmc": "MEWMC",
     "ratio": "Variance ratio",
 }
+_LANES = {"drift": style.ORANGE, "flat": style.PURPLE, "dropout": style.GREY}
 _MOST_STATIONS = 30
 _FAR = 6  # sd at the ends of the heat map's scale
 
@@ -37,9 +38,10 @@ def control_chart(study: Study, window: tuple[int, int], marked: int | None = No
     """T² where it alone decides, else severity. Every point carries its row as custom data."""
     name = "t2" if checks_of(study.scores) == ["t2"] else "severity"
     timeline = Timeline.of(study.table)
-    figure = against_limit(study.scores, name, timeline, window, 330, study.notable_spans)
+    figure = against_limit(study.scores, name, timeline, window, 290, study.notable_spans)
     if study.reference:
         timeline.shade(figure, study.baseline.reference, style.REFERENCE, "Reference")
+    _add_health(figure, study, timeline, window)
     if marked and window[0] <= marked <= window[1]:
         x = timeline.plain(timeline.at(marked))
         figure.add_shape(
@@ -55,6 +57,33 @@ def control_chart(study: Study, window: tuple[int, int], marked: int | None = No
     return figure
 
 
+def _add_health(
+    figure: go.Figure, study: Study, timeline: Timeline, window: tuple[int, int]
+) -> None:
+    """Notable drift, flat and dropout events as bars along the foot of the chart."""
+    seen = (pl.col("end_row") >= window[0]) & (pl.col("start_row") <= window[1])
+    for lane, (kind, colour) in enumerate(_LANES.items()):
+        events = study.events.filter("notable", seen, kind=kind)
+        if events.height:
+            rows = events.select("start_row", "summary_row", "end_row", again="end_row").to_numpy()
+            who = [style.text(", ".join(names) or "many stations") for names in events["suspects"]]
+            figure.add_scatter(
+                x=timeline.at(rows.ravel()),
+                y=np.tile([1, 1, 1, np.nan], events.height) * (0.025 + 0.035 * lane),
+                yaxis="y2",
+                customdata=np.repeat(rows[:, 1], 4).tolist(),
+                text=np.repeat(who, 4).tolist(),
+                name=kind.capitalize(),
+                mode="lines+markers",
+                line=style.line(colour, 5),
+                hovertemplate=f"{kind.capitalize()}: %{{text}}<extra></extra>",
+                **style.dots(colour, 5, symbol="square"),
+            )
+    figure.update_layout(
+        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
+    )
+
+
 def against_limit(
     scores: pl.DataFrame,
     name: str,
@@ -62,6 +91,7 @@ def against_limit(
     window: tuple[int, int],
     height: int,
     notable: Sequence[tuple[int, int]] | None = None,
+    buckets: int = BUCKETS,
 ) -> go.Figure:
     """One column of `scores` with its limit. Crossings outside the `notable` spans are muted."""
     limit_column = CHECKS.get(name, None if name in ("severity", "link") else "limit")
@@ -73,7 +103,7 @@ def against_limit(
         ratio=pl.col(name) / (pl.col(limit_column) if limit_column else 1.0),
     )
     beyond = frame.filter((pl.col("ratio") > 1) | (pl.col("y") < pl.col("low")))
-    shown, title = thinned(frame, "ratio"), TITLES[name]
+    shown, title = thinned(frame, "ratio", buckets), TITLES[name]
 
     def trace(part: pl.DataFrame, label: str, mode: str, **look: object) -> go.Scatter:
         rows = part["row"].to_numpy()
@@ -125,7 +155,7 @@ def against_limit(
         (beyond.filter(serious), "Alarm", style.dots(style.ALARM, 7 if serious.sum() < 150 else 4)),
     ):
         if part.height:
-            traces.append(trace(_one_per_bucket(part, window), label, "markers", **look))
+            traces.append(trace(_one_per_bucket(part, window, buckets), label, "markers", **look))
     figure = style.figure(height, traces, xaxis=timeline.axis(*window), dragmode="pan")
     top, usual = frame["y"].max(), frame["limit"].median()
     y = {"title": title, "rangemode": "tozero", "fixedrange": True}
@@ -139,10 +169,20 @@ def against_limit(
 
 
 def part_chart(study: Study, check: str, window: tuple[int, int]) -> go.Figure:
+    """One check, small, to go beside the others."""
+    timeline, few = Timeline.of(study.table), len(checks_of(study.scores)) < 3
     figure = against_limit(
-        study.scores, check, Timeline.of(study.table), window, 190, study.notable_spans
+        study.scores, check, timeline, window, 190 if few else 110, study.notable_spans, 250
     )
-    return figure.update_layout(showlegend=False, margin_t=8)
+    figure.update_traces(marker_size=3, selector={"mode": "markers"})
+    return figure.update_layout(
+        showlegend=False,
+        margin_t=4,
+        yaxis_title=None,
+        xaxis_title=None,
+        xaxis_nticks=4,
+        yaxis_nticks=4,
+    )
 
 
 def heat_map(study: Study, window: tuple[int, int], *, given: bool) -> go.Figure:
@@ -182,10 +222,12 @@ def _within(rows: np.ndarray, spans: Sequence[tuple[int, int]] | None) -> np.nda
     return (at >= 0) & (rows <= np.maximum.accumulate(ends)[at])
 
 
-def _one_per_bucket(beyond: pl.DataFrame, window: tuple[int, int]) -> pl.DataFrame:
+def _one_per_bucket(beyond: pl.DataFrame, window: tuple[int, int], buckets: int) -> pl.DataFrame:
     """Every alarm; or, if there are thousands, the highest in each stretch a pixel wide."""
-    if beyond.height <= 1_500:
+    if beyond.height <= 2 * buckets:
         return beyond
     spread = np.full(window[1] - window[0] + 1, np.nan)
     spread[beyond["row"].to_numpy() - window[0]] = beyond["ratio"].to_numpy()
-    return beyond.filter(pl.col("row").is_in(pl.Series(window[0] + extremes(spread)).implode()))
+    return beyond.filter(
+        pl.col("row").is_in(pl.Series(window[0] + extremes(spread, buckets)).implode())
+    )

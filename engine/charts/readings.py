@@ -12,12 +12,18 @@ _MOST_GAPPY = 50
 _MOST_TRACES = 8
 
 
-def small_traces(table: Table, points: int = 120) -> pl.Series:
-    """A short list of readings per station, with its peaks, for a sparkline."""
-    columns = (column.drop_nulls().to_numpy() for column in table.values)
-    return pl.Series(
-        "trace", [y[extremes(y, points // 2)].tolist() for y in columns], pl.List(pl.Float64)
-    )
+def small_traces(table: Table, points: int = 100) -> pl.Series:
+    """A short list per station for a sparkline: means over time, and its two extremes."""
+    traces = []
+    for column in table.values:
+        y = column.drop_nulls().to_numpy()
+        if len(y) > points:
+            edges = np.linspace(0, len(y), points + 1).astype(int)
+            means, peaks = np.add.reduceat(y, edges[:-1]) / np.diff(edges), [y.argmin(), y.argmax()]
+            means[np.searchsorted(edges, peaks, side="right") - 1] = y[peaks]
+            y = means
+        traces.append(y.tolist())
+    return pl.Series("trace", traces, pl.List(pl.Float64))
 
 
 def missing_map(table: Table) -> go.Figure:

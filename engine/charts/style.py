@@ -10,7 +10,7 @@ BLUE, ORANGE, GREEN, PURPLE, SKY = "#2b83c6", "#e69f00", "#009e73", "#cc79a7", "
 ALARM = "#e5383b"  # for alarms and nothing else
 GREY = "#8b95a1"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, GREY)
-REFERENCE, BAND, EVENT = "rgba(0,158,115,0.11)", "rgba(0,158,115,0.22)", "rgba(139,149,161,0.16)"
+REFERENCE, BAND, EVENT = "rgba(0,158,115,0.14)", "rgba(0,158,115,0.35)", "rgba(139,149,161,0.16)"
 DIVERGING = [
     [0.0, "rgba(23,105,170,1)"],
     [0.36, "rgba(86,180,233,0.12)"],

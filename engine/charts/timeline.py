@@ -49,6 +49,7 @@ class Timeline:
             "range": [self.plain(start - margin), self.plain(end + margin)],
             "title": None if self.timed else "Row",
             "showgrid": False,
+            "hoverformat": "%Y-%m-%d %H:%M:%S" if self.timed else ",d",
         }
 
     def shade(

@@ -33,7 +33,7 @@ def blame(chart: Chart, points: Points) -> Blamed:
         broken = np.flatnonzero((strained.mean(axis=0) >= _OFTEN) | strained[0])
     if chart.dynamics and points.forecast is not None and not broken.size:
         return _with_lags(chart, points, d, chart.modelled(x) - points.forecast)
-    found = _in_t2(chart, d, *points.kind(0), only_if_signalling=bool(broken.size))
+    found = _in_t2(chart, d, *points.kind(0), points.rows, only_if_signalling=bool(broken.size))
     suspects, at = found.blame.suspects, found.at
     # A broken link is the linked station's fault, unless a suspect of T² is part of it.
     linked = [
@@ -71,14 +71,16 @@ def _with_lags(chart: Chart, points: Points, d: Floats, errors: Floats) -> Blame
         views.append((sudden, errors, np.flatnonzero(jump)))
     tried = []
     for view, values, at in views:
-        found = _in_t2(view, values[at], *kind, only_if_signalling=False)
+        found = _in_t2(view, values[at], *kind, points.rows[at], only_if_signalling=False)
         tried.append(replace(found, at=int(at[found.at]), forecast=view is sudden))
         if found.blame.suspects:
             return tried[-1]
     return tried[0]
 
 
-def _in_t2(chart: Chart, d: Floats, size: int, own: bool, *, only_if_signalling: bool) -> Blamed:
+def _in_t2(
+    chart: Chart, d: Floats, size: int, own: bool, rows: Ints, *, only_if_signalling: bool
+) -> Blamed:
     """The search runs on the stations that have readings in most of the points."""
     model = chart.model
     keep = 2 * np.isnan(d).sum(axis=0) <= len(d)
@@ -98,6 +100,7 @@ def _in_t2(chart: Chart, d: Floats, size: int, own: bool, *, only_if_signalling:
         )
         clarity = np.log(np.abs(residuals) + 1e-300).sum(axis=0)
         order = np.argsort(1e4 * missing[:, suspects].sum(axis=1) - clarity, kind="stable")
-        # The clearest row of a long event would overstate the fault.
-        at = int(order[len(d) // 3 if len(d) > 5 else 0])
+        if len(d) > 7:  # the clearest of many would overstate the fault
+            order = order[np.isin(order, np.argsort(rows)[:6])][1:]
+        at = int(order[0])
     return Blamed(Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at)

@@ -23,13 +23,20 @@ class Episode:
     end_time: datetime | None
     count: int
     strong: int
-    total: float  # of the offsets
+    total: float  # of the sign's values in the strong rows
+    sums: tuple[list[float], list[float]]  # the sign's, before and after it
     peak_row: int
     peak_severity: float
 
     @property
     def key(self) -> tuple[Kind, int, int]:
         return self.kind, self.station, self.direction
+
+    @property
+    def shift(self) -> float:
+        """Of a drift, in sd: the mean over its whole span, calm rows included."""
+        apart, level, count = np.subtract(self.sums[1], self.sums[0])
+        return float((apart if 2 * self.total >= self.strong else level) / count)
 
     def joined(self, later: "Episode") -> "Episode":
         worst = later if later.peak_severity > self.peak_severity else self
@@ -42,6 +49,7 @@ class Episode:
             count=self.count + later.count,
             strong=self.strong + later.strong,
             total=self.total + later.total,
+            sums=(self.sums[0], later.sums[1]),
         )
 
 
@@ -71,7 +79,7 @@ def merge_episodes(
     for chunk in chart.chunks(points):
         x = chunk.finite()
         z = chart.deviations(x) / chart.model.scale
-        signs, recent = health.signs(x, z, chart.model.scale, limits, recent)
+        signs, recent = health.signs(x, z, limits, recent)
         for sign in signs:
             need, bridge = health.delays(sign.kind, sign.station)
             before = latest.pop((sign.kind, sign.station, sign.direction), None)
@@ -115,7 +123,10 @@ def _episodes(sign: Sign, points: Points, need: float, bridge: int) -> list[Epis
                 None if time is None else time[int(run[-1])],
                 len(run),
                 int(count),
-                0.0 if sign.offset is None else float(sign.offset[run].sum()),
+                0.0 if sign.values is None else float(sign.values[run][sign.strong[run]].sum()),
+                ([], [])
+                if sign.sums is None
+                else (sign.sums[run[0]].tolist(), sign.sums[run[-1] + 1].tolist()),
                 int(points.rows[peak]),
                 0.0 if sign.severity is None else float(sign.severity[peak]),
             )

@@ -78,8 +78,8 @@ def _described(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
     if what.kind != "drift":
         row["peak_severity"] = None
     elif names:
-        row["offset"] = float(f"{what.total / what.count:.4g}")
-    summary = _sentence(what, names, baseline.units, found.open)
+        row["offset"] = float(f"{what.shift * chart.model.scale[what.station]:.4g}")
+    summary = _sentence(what, names, baseline.units, row["offset"], found.open)
     return row | {
         "kind": what.kind,
         "suspects": names,
@@ -88,7 +88,9 @@ def _described(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
     }
 
 
-def _sentence(episode: Episode, names: list[str], units: dict[str, str], going: bool) -> str:
+def _sentence(
+    episode: Episode, names: list[str], units: dict[str, str], offset: float | None, going: bool
+) -> str:
     start, end = (
         words.moment(time) if time else f"row {row:,}"
         for time, row in [
@@ -108,6 +110,6 @@ def _sentence(episode: Episode, names: list[str], units: dict[str, str], going: 
     if episode.kind == "flat":
         value = f"{episode.total / episode.strong:.7g}{unit}" if len(names) == 1 else "one value"
         return f"{who}stayed at {value} {when}, far longer than ever in the reference."
-    size = abs(episode.total / episode.count)
+    size = abs(offset or 0.0)
     side = "high" if episode.direction > 0 else "low"
     return f"{who}read about {words.number(size, size)}{unit} too {side} {when}."

@@ -5,7 +5,7 @@ what the other stations imply, and less its own usual level. The second is the b
 that stations share, and for stations that the others say little about.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
@@ -22,7 +22,7 @@ Kind = Literal["drift", "flat", "dropout"]
 WEIGHT = 0.2
 NEVER = 1e18  # rows; a station that was constant in the reference is never called flat
 ALL = -1  # in place of a station, for a shift of many at once
-_RATE = 0.002  # of rows past a drift limit at alpha 1%, for all stations and both checks together
+_RATE = 0.004  # of rows past a drift limit at the usual alpha, over all stations and checks
 _SLACK = 1.5  # sd; a drift lasts until it is this far below its limit
 _DRIFT_ON, _DRIFT_OFF = 3, 8  # rows
 
@@ -37,7 +37,8 @@ class Sign:
     on: Mask  # rows that an episode may start on, and goes on through
     strong: Mask  # rows that count towards making it an event
     severity: Floats | None = None
-    offset: Floats | None = None
+    values: Floats | None = None  # drift: 1 where the residual shows it; flat: the reading
+    sums: Floats | None = None  # (n + 1, 3) drift: `Recent.sums` before and after each row
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +47,7 @@ class Recent:
 
     smoothed: Floats  # (2p,)
     last: Floats  # each station's latest reading
+    sums: Floats  # (p, 3) of all residuals and levels so far, in sd, and their count
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +65,7 @@ class Health:
 
     def limits(self, alpha: float) -> Floats:
         # Far tails of smoothed values are poorly known, so the share falls faster than alpha.
-        each = _RATE * min(alpha / 0.01, 1.0) ** 1.5 / len(self.sds)
+        each = _RATE * min(alpha / 0.0027, 1.0) ** 2 / len(self.sds)
         student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds
         seen = np.sqrt([tail.limit(each) for tail in self.tails])
         return np.minimum(np.maximum(student, seen), self.widest)
@@ -75,16 +77,23 @@ class Health:
         return (self.flat[station] - 1 if kind == "flat" else self.dropout[station]), 0
 
     def signs(
-        self, x: Floats, z: Floats, scale: Floats, limits: Floats, recent: Recent | None
+        self, x: Floats, z: Floats, limits: Floats, recent: Recent | None
     ) -> tuple[list[Sign], Recent]:
-        """`x` (n, p + q) are all readings, and `z` (n, p) the model's, standardised by `scale`."""
+        """`x` (n, p + q) are all readings, and `z` (n, p) the model's, standardised."""
         p = z.shape[1]
         raw = np.hstack([drift.residuals(z, self.precision), z])
         scaled = raw / self.spreads
         drift.tamed(scaled[:, :p], self._spills)
         np.clip(scaled, -drift.CLIP, drift.CLIP, out=scaled)
         smoothed = smooth(scaled, WEIGHT, recent.smoothed if recent else np.zeros(2 * p))
-        signs = list(self._drifts(np.where(np.isnan(raw), 0.0, smoothed), raw, scale, limits))
+        absent, sums = np.isnan(raw), recent.sums if recent else np.zeros((p, 3))
+        raw[absent] = 0.0
+        parts = raw[:, :p], raw[:, p:], ~absent[:, :p]
+
+        def running_sums(j: int) -> Floats:
+            return np.vstack([sums[j], np.column_stack([part[:, j] for part in parts])]).cumsum(0)
+
+        signs = list(self._drifts(np.where(absent, 0.0, smoothed), limits, running_sums))
         last = recent.last.copy() if recent else np.full(x.shape[1], np.nan)
         for j, column in enumerate(np.asfortranarray(x).T):
             held, absent = np.append(last[j], column), np.isnan(column)
@@ -93,13 +102,12 @@ class Health:
                 held = held[np.maximum.accumulate(np.append(0, ~absent * np.arange(1, len(held))))]
             same, last[j] = column == held[:-1], held[-1]
             if self.flat[j] < NEVER and (same.any() or absent.any()):
-                signs.append(
-                    Sign("flat", j, 0, same | absent, same, offset=np.where(same, column, 0))
-                )
-        return signs, Recent(smoothed[-1].copy(), last)
+                signs.append(Sign("flat", j, 0, same | absent, same, values=held[1:]))
+        added = np.column_stack([part.sum(axis=0) for part in parts])
+        return signs, Recent(smoothed[-1].copy(), last, sums + added)
 
-    def _drifts(self, s: Floats, raw: Floats, scale: Floats, limits: Floats) -> Iterator[Sign]:
-        p = len(scale)
+    def _drifts(self, s: Floats, limits: Floats, sums: Callable[[int], Floats]) -> Iterator[Sign]:
+        p = len(self.precision)
         most = int(np.clip(p // 3, 1, 4)) + p // 50
         release = np.maximum(1 - _SLACK * self.sds / limits, 0.5)
         apart = drift.blamed(s[:, :p], limits[:p], self._spills, release[:p], most)
@@ -113,13 +121,12 @@ class Health:
             worst = np.maximum(far.max(axis=1), np.abs(apart).max(axis=1))
             yield Sign("drift", ALL, 0, many, many & (worst > 1), worst)
         for j in np.flatnonzero(apart.any(axis=0) | far.any(axis=0)).tolist():
-            given = apart[:, j] != 0
+            given, running = 1.0 * (apart[:, j] != 0), sums(j)
             ratio = np.where(np.abs(apart[:, j]) > far[:, j], apart[:, j], level[:, j])
-            offset = np.nan_to_num(np.where(given, raw[:, j], raw[:, p + j])) * scale[j]
             for direction in (1, -1):
                 size = direction * ratio
                 if (on := size > 0).any():
-                    yield Sign("drift", j, direction, on, (size > 1) & ~many, size, offset)
+                    yield Sign("drift", j, direction, on, (size > 1) & ~many, size, given, running)
 
     @cached_property
     def _spills(self) -> drift.Spill:

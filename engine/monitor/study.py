@@ -13,28 +13,27 @@ from engine.monitor import events, scoring, sensitivity
 from engine.monitor.alarms import Alarm
 from engine.monitor.baseline import Baseline
 from engine.monitor.blame import Blamed
-from engine.monitor.chart import CHECKS, Chart
 from engine.monitor.diagnosis import Diagnosis
 from engine.monitor.fitting import fit, own_rows
 from engine.monitor.health import ALL
 from engine.monitor.points import Points
+from engine.monitor.ranking import Ranked, ranked
 from engine.monitor.reference import Reference, choose_reference
-from engine.monitor.scoring import Finding, Step
+from engine.monitor.scoring import Step
 from engine.reading import Data, Table, read
 from engine.stats.drift import untangled
 from engine.stats.suspects import Blame
 
 LISTED = 200  # events that are diagnosed without being asked for
 ROW = "\0row"  # a column name that no station can have
-_CHANCE = 0.01  # that a healthy file has a row far enough out to count as notable
-_LONG = {False: 4, True: 25}  # points out of control that are no accident, without and with lags
 
 
 @dataclass(frozen=True)
 class Verdict:
-    state: Literal["in control", "earlier events", "out of control"]
+    state: Literal["in control", "needs attention", "out of control"]
     headline: str
     detail: str
+    lead: tuple[str, ...] = ()  # the diagnoses of what is open and of what was worst
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,29 +64,22 @@ class Study:
     def events(self) -> pl.DataFrame:
         """The `LISTED` most pressing first. One that is not `notable` may well be chance."""
         listed = self._ranked[:LISTED]
-        table = events.table_of(self.baseline, [group for group, _ in listed])
-        return table.with_columns(
-            notable=pl.Series([notable for _, notable in listed], dtype=pl.Boolean)
-        )
+        table = events.table_of(self.baseline, [event.group for event in listed])
+        return table.with_columns(notable=pl.Series([e.notable for e in listed], dtype=pl.Boolean))
 
     def all_events(self) -> pl.DataFrame:
         """Every event, in time order."""
         return events.in_order(self.step.events)
 
-    @property
-    def lead(self) -> str:
-        """The diagnosis of the most pressing event; empty if none is notable."""
-        return self.events["summary"][0] if self.events["notable"].any() else ""
-
     @cached_property
     def notable_spans(self) -> list[tuple[int, int]]:
         """The first and last row of every notable alarm."""
-        alarms = [group[0].what for group, notable in self._ranked if notable]
-        return sorted((a.start_row, a.end_row) for a in alarms if isinstance(a, Alarm))
+        alarms = (event.what for event in self._ranked if event.notable and event.kind == "alarm")
+        return sorted((alarm.start_row, alarm.end_row) for alarm in alarms)
 
     @cached_property
     def verdict(self) -> Verdict:
-        notable = [group[0] for group, is_notable in self._ranked if is_notable]
+        notable = [event for event in self._ranked if event.notable]
         scored, flagged = self.scores["severity"].count(), int(self.scores["out_of_control"].sum())
         point = "subgroup" if self.baseline.rules.subgroup else "row"
         expected = scored * self.baseline.alpha
@@ -98,27 +90,31 @@ class Study:
         if unscored := self.scores.height - scored:
             counts += f" Not scored: {words.count(unscored, point)}."
         if not scored:
-            return Verdict("earlier events", "Nothing could be scored", counts)
-        if going := [found.what for found in notable if found.open]:
-            first = min(going, key=lambda what: what.start_row)
-            since = (
-                words.moment(first.start_time) if first.start_time else f"row {first.start_row:,}"
-            )
-            alarming = any(isinstance(what, Alarm) for what in going)
-            state = "Out of control" if alarming else "Needs attention"
-            return Verdict("out of control", f"{state} since {since}", counts)
-        if notable:
-            what = words.count(len(notable), "earlier event")
-            return Verdict("earlier events", f"In control now, after {what}", counts)
-        if self.event_count > 3 * expected + 4 * np.sqrt(expected) + 3:
-            return Verdict(
-                "earlier events", "No single event stands out, but there are too many", counts
-            )
-        return Verdict("in control", "In control", counts)
+            return Verdict("needs attention", "Nothing could be scored", counts)
+        if not notable:
+            if self.event_count > 3 * expected + 4 * np.sqrt(expected) + 3:
+                return Verdict(
+                    "needs attention", "No event stands out, but there are too many", counts
+                )
+            return Verdict("in control", "In control", counts)
+        going = [event for event in notable if event.found.open]
+        now = next((event for event in going if event.kind == "alarm"), next(iter(going), None))
+        lead = tuple(self._told(event) for event in dict.fromkeys([now, notable[0]]) if event)
+        if now is None:
+            after = words.count(len(notable), "earlier event")
+            return Verdict("needs attention", f"In control now, after {after}", counts, lead)
+        if now.kind == "alarm":
+            return Verdict("out of control", f"Out of control since {_start(now)}", counts, lead)
+        return Verdict("needs attention", f"Needs attention since {_start(now)}", counts, lead)
+
+    def _told(self, event: Ranked) -> str:
+        summary = events.table_of(self.baseline, [event.group])["summary"][0]
+        dated = event.kind == "alarm" and not event.found.open
+        return f"At {_start(event)}: {summary}" if dated else summary
 
     def explain_event(self, position: int) -> Diagnosis:
         """Of the event at that position in `events`."""
-        found = self._ranked[position][0][0]
+        found = self._ranked[position].found
         what, chart = found.what, self.baseline.charts[found.mode]
         if isinstance(what, Alarm):
             return self.baseline.diagnose(what.points(len(chart.stations)), found.mode)
@@ -191,57 +187,13 @@ class Study:
         return scoring.in_order(parts, len(rows)).insert_column(0, pl.Series(ROW, rows))
 
     @cached_property
-    def _ranked(self) -> list[tuple[list[Finding], bool]]:
-        far = self._far_out()
-        rows = self.scores["row"].filter(far).to_numpy()
-
-        def notable(found: Finding) -> bool:
-            what = found.what
-            if not isinstance(what, Alarm):
-                return what.kind != "drift" or what.peak_severity > 1.25 or what.strong >= 25
-            inside = np.searchsorted(rows, [what.start_row, what.end_row + 1])
-            return (
-                bool(inside[1] > inside[0])
-                or what.count >= _LONG[bool(self.baseline.charts[found.mode].dynamics)]
-            )
-
-        def urgency(item: tuple[list[Finding], bool]) -> tuple[bool, bool, float]:
-            (found, *_), is_notable = item
-            what = found.what
-            weight = (
-                max(what.peak_severity, 0.3) ** 2
-                * np.sqrt(what.count)
-                * (1 + isinstance(what, Alarm))
-            )
-            return not is_notable, not (is_notable and found.open), -weight
-
-        groups = events.grouped(self.baseline, self.step.findings)
-        return sorted(((group, notable(group[0])) for group in groups), key=urgency)
-
-    def _far_out(self) -> pl.Series:
-        """The points beyond the limits that a whole healthy file of this length stays within."""
-        far, alpha = np.zeros(self.scores.height, dtype=bool), _CHANCE / max(self.scores.height, 1)
-        for part in self.step.parts:
-            usual, strict = (
-                _limits(part.chart),
-                _limits(replace(part.chart, alpha=min(alpha, part.chart.alpha))),
-            )
-            beyond = [
-                pl.col(check) / pl.col(CHECKS[check]) > strict[check] / usual[check]
-                for check in usual
-            ]
-            beyond += [pl.col("link") > 1] * bool(part.chart.links)
-            far[part.at] = (
-                part.scores.select(pl.any_horizontal(beyond).fill_null(False))
-                .to_series()
-                .to_numpy()
-            )
-        return pl.Series(far)
+    def _ranked(self) -> list[Ranked]:
+        return ranked(self.baseline, self.step)
 
 
-def _limits(chart: Chart) -> dict[str, float]:
-    last = chart.scores(chart.probe())[0].row(-1, named=True)
-    return {check: last[limit] for check, limit in CHECKS.items() if limit in last}
+def _start(event: Ranked) -> str:
+    what = event.what
+    return words.moment(what.start_time) if what.start_time else f"row {what.start_row:,}"
 
 
 def study(data: Data, **options: Any) -> Study:

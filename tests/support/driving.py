@@ -43,12 +43,16 @@ def chromium():
     """The one on PATH, or else Playwright's own."""
     found = map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=next(filter(None, found), None), args=QUIET)
+        yield playwright.chromium.launch(
+            executable_path=next(filter(None, found), None), args=QUIET
+        )
 
 
 class Visitor:
     def __init__(self, browser, url, theme="light", height=1400):
-        self.context = browser.new_context(viewport={"width": 1280, "height": height}, color_scheme=theme)
+        self.context = browser.new_context(
+            viewport={"width": 1280, "height": height}, color_scheme=theme
+        )
         self.page, self.requests = self.context.new_page(), []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
@@ -74,7 +78,9 @@ class Visitor:
         expect(self.page.get_by_test_id("stMain")).to_contain_text(text)
 
     def drop(self, *paths, within=None):
-        with self.page.expect_response(lambda response: "upload_file" in response.url, timeout=120_000):
+        with self.page.expect_response(
+            lambda response: "upload_file" in response.url, timeout=120_000
+        ):
             (within or self.page).locator("input[type=file]").first.set_input_files(paths)
         self.settle()
 
@@ -122,7 +128,9 @@ class Visitor:
 
     def traces(self, key):
         """What a chart really draws: the rows of each trace, by name."""
-        return self.plot(key).evaluate("g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))")
+        return self.plot(key).evaluate(
+            "g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))"
+        )
 
     def click_row(self, row, trace="Alarm"):
         x, y = self.plot("control").evaluate(
@@ -154,6 +162,7 @@ class Visitor:
         grid.scroll_into_view_if_needed()
         box = grid.bounding_box()
         self.page.mouse.move(box["x"] + 30, box["y"] + 33 * (position + 1.5), steps=2)
+        self.page.wait_for_timeout(200)
         self.page.mouse.down()
         self.page.mouse.up()
         self.settle()
