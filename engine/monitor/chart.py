@@ -140,7 +140,15 @@ class Chart:
         def rows(start: int, stop: int) -> Floats:
             return self.modelled(points.block(start, stop))
 
-        return distances(rows, len(points), self.model.center, self.model.precision, shares=shares)
+        model, by_row = self.model, isinstance(points.values, np.ndarray)
+        return distances(
+            rows,
+            len(points),
+            model.center,
+            model.precision,
+            shares=shares,
+            order="C" if by_row else "F",
+        )
 
     def _plain(self, points: Points, found: Distances) -> dict[str, Floats]:
         def lookup(own: bool, size: int) -> Floats:

@@ -100,7 +100,7 @@ class Dynamics:
     def _stack(self, points: Points, x: Floats, past: Past | None) -> tuple[Floats, Floats, Mask]:
         cold, history = cold_rows(points, self.gap, past), x
         if past:
-            history = np.vstack([past.values, x])
+            history = np.hstack([np.ascontiguousarray(past.values.T), x.T]).T
             cold = np.append(np.arange(len(past.values)) == 0, cold)
         u = (changes(history, cold, self.wandering) - self.offset) / self.scale
         return stacked(u, cold, self.forecaster.lags)[-len(x) :], history, cold

@@ -99,7 +99,7 @@ def merge_episodes(
 
 
 def _episodes(sign: Sign, points: Points, need: float, bridge: int) -> list[Episode]:
-    """The runs that are events, and the first and last, which may join those of other batches."""
+    """The runs that are events, and those at either end, which may join another batch's."""
     at = np.flatnonzero(sign.on)
     if not at.size:
         return []
@@ -107,8 +107,9 @@ def _episodes(sign: Sign, points: Points, need: float, bridge: int) -> list[Epis
     starts = np.flatnonzero(np.diff(rows, prepend=rows[0] - bridge - 2) > bridge + 1)
     stops, strong = np.append(starts[1:], len(at)), np.add.reduceat(1 * sign.strong[at], starts)
     wanted = strong >= need
-    wanted[[0, -1]] = True
-    episodes = []
+    wanted[0] |= rows[0] - points.rows[0] <= bridge
+    wanted[-1] |= points.rows[-1] - rows[-1] <= bridge
+    episodes, sums = [], sign.sums() if sign.sums and wanted.any() else None
     for a, b, count in zip(starts[wanted], stops[wanted], strong[wanted], strict=True):
         run, time = at[a:b], points.time
         peak = run[0 if sign.severity is None else sign.severity[run].argmax()]
@@ -124,9 +125,7 @@ def _episodes(sign: Sign, points: Points, need: float, bridge: int) -> list[Epis
                 len(run),
                 int(count),
                 0.0 if sign.values is None else float(sign.values[run][sign.strong[run]].sum()),
-                ([], [])
-                if sign.sums is None
-                else (sign.sums[run[0]].tolist(), sign.sums[run[-1] + 1].tolist()),
+                ([], []) if sums is None else (sums[run[0]].tolist(), sums[run[-1] + 1].tolist()),
                 int(points.rows[peak]),
                 0.0 if sign.severity is None else float(sign.severity[peak]),
             )

@@ -7,7 +7,7 @@ that stations share, and for stations that the others say little about.
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
@@ -38,7 +38,7 @@ class Sign:
     strong: Mask  # rows that count towards making it an event
     severity: Floats | None = None
     values: Floats | None = None  # drift: 1 where the residual shows it; flat: the reading
-    sums: Floats | None = None  # (n + 1, 3) drift: `Recent.sums` before and after each row
+    sums: Callable[[], Floats] | None = None  # (n + 1, 3) `Recent.sums` before and after each row
 
 
 @dataclass(frozen=True, eq=False)
@@ -91,7 +91,9 @@ class Health:
         parts = raw[:, :p], raw[:, p:], ~absent[:, :p]
 
         def running_sums(j: int) -> Floats:
-            return np.vstack([sums[j], np.column_stack([part[:, j] for part in parts])]).cumsum(0)
+            columns = np.empty((3, len(z) + 1))
+            columns[:, 0], columns[:, 1:] = sums[j], [part[:, j] for part in parts]
+            return columns.cumsum(axis=1).T
 
         signs = list(self._drifts(np.where(absent, 0.0, smoothed), limits, running_sums))
         last = recent.last.copy() if recent else np.full(x.shape[1], np.nan)
@@ -121,7 +123,7 @@ class Health:
             worst = np.maximum(far.max(axis=1), np.abs(apart).max(axis=1))
             yield Sign("drift", ALL, 0, many, many & (worst > 1), worst)
         for j in np.flatnonzero(apart.any(axis=0) | far.any(axis=0)).tolist():
-            given, running = 1.0 * (apart[:, j] != 0), sums(j)
+            given, running = 1.0 * (apart[:, j] != 0), partial(sums, j)
             ratio = np.where(np.abs(apart[:, j]) > far[:, j], apart[:, j], level[:, j])
             for direction in (1, -1):
                 size = direction * ratio

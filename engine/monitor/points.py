@@ -42,6 +42,8 @@ class Points:
     def finite(self) -> Floats:
         """All values, with NaN for any that cannot be scored."""
         values = self.block()
+        if isinstance(self.values, pl.DataFrame):  # reading has seen to it
+            return values
         return np.where(np.abs(values) < LARGEST, values, np.nan)
 
     def columns(self, at: list[int]) -> "Points":

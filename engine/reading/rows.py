@@ -15,7 +15,7 @@ from engine.stats.distances import LARGEST
 
 def to_table(raw: pl.DataFrame, layout: Layout, tally: Tally) -> Table:
     """The rows that hold readings, in the order of the file, sentinels still in place."""
-    values = pl.DataFrame([_readings(raw[name], layout) for name in layout.numbers])
+    values = _readings(raw, layout)
     time = to_times(raw, layout.clock, layout.options) if layout.clock else None
     labels = pl.DataFrame([_stripped(raw[name]) for name in layout.labels])
     table = Table(values, time, labels, layout=layout)
@@ -47,14 +47,15 @@ def typed_labels(labels: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([typed(column) for column in labels])
 
 
-def _readings(column: pl.Series, layout: Layout) -> pl.Series:
-    name = column.name
-    numbers = to_numbers(
-        column, "," if name in layout.comma else ".", layout.suffixes.get(name, "")
+def _readings(raw: pl.DataFrame, layout: Layout) -> pl.DataFrame:
+    values = pl.DataFrame(
+        to_numbers(raw[name], "," if name in layout.comma else ".", layout.suffixes.get(name, ""))
+        for name in layout.numbers
     )
-    if abs(float(numbers.sum())) < LARGEST:  # false with a NaN or an infinity
-        return numbers
-    return numbers.set(~(numbers.abs() < LARGEST).fill_null(True), None)
+    sums = values.sum().row(0)  # NaN or an infinity shows in them
+    odd = [c for c, total in zip(values, sums, strict=True) if not abs(total) < LARGEST]
+    cleaned = (c.set(~(c.abs() < LARGEST).fill_null(True), None) for c in odd)
+    return values.with_columns(cleaned) if odd else values
 
 
 def _stripped(column: pl.Series) -> pl.Series:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import cast
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -33,8 +33,7 @@ class Census:
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     def add(self, columns: Sequence[pl.Series]) -> "Census":
-        for column in columns:
-            low, high = cast("tuple[float, float]", (column.min(), column.max()))
+        for column, low, high in zip(columns, *_ends(columns), strict=True):
             counts = self.counts.setdefault(column.name, Counter())
             if not column.count():
                 low, high = np.inf, -np.inf
@@ -73,6 +72,13 @@ class Census:
         if code in _CERTAIN:
             return low > 0.8 * code
         return low > code / 10 or (low > code / 2 and low - code > high - low)
+
+
+def _ends(columns: Sequence[pl.Series]) -> tuple[Sequence[Any], Sequence[Any]]:
+    if len({len(column) for column in columns}) == 1:  # as a frame, they are done side by side
+        frame = pl.DataFrame(columns)
+        return frame.min().row(0), frame.max().row(0)
+    return [column.min() for column in columns], [column.max() for column in columns]
 
 
 def without(column: pl.Series, codes: Sequence[float], counts: Counter[float]) -> pl.Series:

@@ -54,7 +54,7 @@ def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) ->
     The largest residual is taken first and its effect on the others removed, up to `most` times,
     for as long as some ratio exceeds its `least`.
     """
-    ratios, rows = np.zeros(s.shape), np.flatnonzero((np.abs(s) > least * limits).any(axis=1))
+    ratios, rows = np.zeros_like(s), np.flatnonzero((np.abs(s) > least * limits).any(axis=1))
     left = s[rows]
     for _ in range(most):
         some = (np.abs(left) > least * limits).any(axis=1)

@@ -68,7 +68,7 @@ def folds(n: int, count: int = 10, gap: int = 5) -> Iterator[tuple[slice, slice]
 
 def lagged(x: Floats, cold: Mask, lag: int) -> Floats:
     """`x` as it was `lag` rows earlier; NaN where that reaches past a `cold` (first) row."""
-    run, earlier = np.cumsum(cold), np.full(x.shape, np.nan)
+    run, earlier = np.cumsum(cold), np.full_like(x, np.nan)
     if lag < len(x):
         earlier[lag:] = x[: len(x) - lag]
         earlier[lag:][run[lag:] != run[: len(x) - lag]] = np.nan

@@ -12,10 +12,12 @@ from engine.stats.arrays import Floats, Mask
 
 def smooth(x: Floats, weight: float, before: Floats) -> Floats:
     """sₜ = (1 − weight) sₜ₋₁ + weight xₜ down each column of (n, p). A gap holds the value."""
-    frame = pl.DataFrame(list(np.hstack([before[:, None], x.T])), orient="col")
-    each = pl.all().fill_nan(None) if np.isnan(x).any() else pl.all()
-    smoothed = each.ewm_mean(alpha=weight, adjust=False, ignore_nulls=True).forward_fill()
-    return frame.select(smoothed).to_numpy()[1:]
+    seeded = np.empty((len(x) + 1, x.shape[1]), order="F")
+    seeded[0], seeded[1:] = before, x
+    frame = pl.DataFrame(seeded, orient="row")
+    if not np.isnan(x).any():
+        return frame.select(pl.all().ewm_mean(alpha=weight, adjust=False)).to_numpy()[1:]
+    return frame.select(_over_gaps(pl.all(), weight)).to_numpy()[1:]
 
 
 def smooth_afresh(x: Floats, weight: float, before: float, restart: Mask) -> Floats:
@@ -25,5 +27,8 @@ def smooth_afresh(x: Floats, weight: float, before: float, restart: Mask) -> Flo
         start = x[:1] if skip else np.array([before])
         return np.append(x[:skip], smooth(x[skip:, None], weight, start)[:, 0])
     frame = pl.DataFrame({"x": np.append(before, x), "run": np.append(0, np.cumsum(restart))})
-    smoothed = pl.col("x").fill_nan(None).ewm_mean(alpha=weight, adjust=False, ignore_nulls=True)
-    return frame.select(smoothed.forward_fill().over("run")).to_series().to_numpy()[1:]
+    return frame.select(_over_gaps(pl.col("x"), weight).over("run")).to_series().to_numpy()[1:]
+
+
+def _over_gaps(x: pl.Expr, weight: float) -> pl.Expr:
+    return x.fill_nan(None).ewm_mean(alpha=weight, adjust=False, ignore_nulls=True).forward_fill()
