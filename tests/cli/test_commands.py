@@ -1,0 +1,89 @@
+import json
+import subprocess
+import sys
+
+import polars as pl
+import pytest
+from driving import COMMAND
+
+import engine
+
+
+@pytest.fixture
+def run(tmp_path, root):
+    (tmp_path / "oven.csv").write_bytes((root / "data/simulated_oven.csv").read_bytes())
+    return lambda line: subprocess.run(
+        [COMMAND, *line.split()], cwd=tmp_path, capture_output=True, text=True
+    )
+
+
+def test_inspect_prints_what_was_read(run):
+    facts = json.loads(run("inspect oven.csv --json --labels Time --time none").stdout)
+    assert (facts["rows"], len(facts["stations"]), facts["first_time"]) == (2_016, 10, None)
+    text = run("inspect oven.csv").stdout
+    assert (
+        "2,016 rows of 10 stations" in text
+        and "Time comes from 'Time'" in text
+        and "Zone 8" in text
+    )
+
+
+def test_fit_and_score_agree_with_python(run, tmp_path):
+    assert run("fit oven.csv -o b.json --rows 1:1000 --exclude 5:9 --alpha 0.001").returncode == 0
+    assert run("score b.json oven.csv -o s.csv --events e.csv").returncode == 0
+    baseline = engine.fit(
+        path := tmp_path / "oven.csv", alpha=0.001, rows=(1, 1_000), exclude_rows=range(5, 10)
+    )
+    assert pl.read_csv(tmp_path / "s.csv", try_parse_dates=True).equals(baseline.score(path))
+    assert pl.read_csv(tmp_path / "e.csv")["summary"].equals(baseline.events(path)["summary"])
+    assert run("score b.json oven.csv -o s.csv --fail-on-alarm").returncode == 1
+
+
+def test_each_file_starts_cold_and_a_newest_first_one_is_sorted(run, tmp_path):
+    pl.read_csv(tmp_path / "oven.csv").reverse().write_csv(tmp_path / "back.csv")
+    run("fit oven.csv -o b.json --rows :1000")
+    scores = pl.read_csv(run("score b.json oven.csv back.csv").stdout.encode())
+    first, second = scores.partition_by("file", include_key=False)
+    assert first.height == 2_016 and first.equals(second)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("inspect nowhere.csv", "no such file"),
+        ("fit oven.csv", "--output"),
+        ("fit oven.csv -o b.json --rows 9:5000", "from 1 to 2016"),
+        ("fit oven.csv -o oven.csv", "also an input"),
+        ("fit oven.csv -o no/b.json", "Cannot write"),
+        ("score oven.csv oven.csv -o s.csv", "not a Stationwatch baseline"),
+        ("frobnicate", "No such command"),
+    ],
+)
+def test_bad_input_exits_with_two_and_one_line(run, tmp_path, line, message):
+    done = run(line)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
+    assert message in done.stderr and [path.name for path in tmp_path.iterdir()] == ["oven.csv"]
+
+
+def test_scoring_does_not_import_the_slow_libraries(run, tmp_path):
+    run("fit oven.csv -o b.json")
+    line = [
+        sys.executable,
+        "-X",
+        "importtime",
+        COMMAND,
+        "score",
+        "b.json",
+        "oven.csv",
+        "-o",
+        "s.csv",
+    ]
+    log = subprocess.run(line, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
+    imported = {entry.rpartition("|")[2].strip() for entry in log.splitlines()}
+    assert "polars" in imported and not imported & {
+        "scipy.stats",
+        "sklearn",
+        "streamlit",
+        "plotly",
+        "pandas",
+    }
