@@ -113,7 +113,8 @@ def main():
     )
     found, promised = np.transpose([events_in_a_month(seed) for seed in range(20)])
     print(
-        f"\nFalse events in a month: mean {found.mean():.1f}, most {found.max():.0f}, promised {promised[0]:.1f}"
+        f"\nFalse events in a month: mean {found.mean():.1f}, most {found.max():.0f}, "
+        f"promised {promised[0]:.1f}"
     )
 
 

@@ -22,5 +22,6 @@ page = st.navigation(
         for group, pages in PAGES.items()
     }
 )
+ui.reserve_progress()
 with ui.errors_shown():
     page.run()

@@ -38,6 +38,17 @@ def verdict(found: "Verdict") -> None:
     )
 
 
+def reserve_progress() -> None:
+    """One fixed place for it; a spinner among the page's own elements would shift them all."""
+    st.session_state["progress"] = st.container(key="progress")
+
+
+@contextmanager
+def busy(doing: str) -> Iterator[None]:
+    with st.session_state["progress"], st.spinner(f"{doing}…", show_time=True):
+        yield
+
+
 def scroll_to(key: str) -> None:
     """Bring the container with this key into view, moving the page as little as possible."""
     script = (

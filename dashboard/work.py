@@ -8,6 +8,7 @@ from typing import Any, TypeVar, cast
 import streamlit as st
 
 import engine
+from dashboard import ui
 from engine import words
 from engine.monitor.baseline import Baseline
 from engine.monitor.study import Study
@@ -53,7 +54,7 @@ class Work:
         """The last result under `name` if its `inputs` are the same; an error is remembered too."""
         if name not in self._known or self._known[name][0] != inputs:
             self._known.pop(name, None)
-            with st.spinner(f"{doing}…", show_time=True):
+            with ui.busy(doing):
                 try:
                     self._known[name] = inputs, compute()
                 except engine.StationwatchError as error:

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Iterable
 from datetime import datetime
 
+MARK = "\u2060"  # invisible, and ignored when names are matched
+
 
 def count(n: int, noun: str, plural: str | None = None) -> str:
     """
@@ -28,7 +30,7 @@ def listing(items: Iterable[str], most: int = 6) -> str:
 
 def quoted(name: str) -> str:
     """Users' text inside a sentence: on one line, printable and of bounded length."""
-    text = "".join(c if c.isprintable() else " " for c in name[:81])
+    text = "".join(c if c.isprintable() else " " for c in name[:81].removesuffix(MARK))
     return f"'{text}'" if len(text) <= 80 else f"'{text[:77]}...'"
 
 
@@ -58,7 +60,7 @@ def moment(time: datetime) -> str:
 
 
 def _folded(name: str) -> str:
-    return re.sub(r"[\s_]+", "", unicodedata.normalize("NFKC", name).casefold())
+    return re.sub(rf"[\s_{MARK}]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def match_names(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:

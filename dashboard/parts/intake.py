@@ -47,7 +47,7 @@ def from_folders(key: str) -> Source | None:
         return None
     with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = st.multiselect("Or open files on this computer", files, key=f"{key} files")
-        if st.button("Open", key=f"{key} open", disabled=not chosen):
+        if st.button("Read them", key=f"{key} open", disabled=not chosen):
             return Source([files[name] for name in chosen])
     return None
 

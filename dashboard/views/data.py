@@ -49,7 +49,7 @@ def gaps(table: Table) -> None:
 
 
 if read := table:
-    missing = words.count(sum(read.values.null_count().row(0)), "reading")
+    missing = words.count(sum(column.null_count() for column in read.values), "reading")
     ui.say(f"{work.source.name}: {read.extent()}; {missing} missing.", "lead")
     ui.notes(read.notes)
 with st.expander("Read it differently", expanded=table is None, icon=":material/edit:"):

@@ -16,7 +16,8 @@ def small_traces(table: Table, points: int = 100) -> pl.Series:
     """A short list per station for a sparkline: means over time, and its two extremes."""
     traces = []
     for column in table.values:
-        y = column.drop_nulls().to_numpy()
+        y = column.to_numpy()
+        y = y[~np.isnan(y)] if column.has_nulls() else y
         if len(y) > points:
             edges = np.linspace(0, len(y), points + 1).astype(int)
             means, peaks = np.add.reduceat(y, edges[:-1]) / np.diff(edges), [y.argmin(), y.argmax()]
@@ -29,10 +30,10 @@ def small_traces(table: Table, points: int = 100) -> pl.Series:
 def missing_map(table: Table) -> go.Figure:
     """The share of readings missing over time, for the stations that miss most."""
     gappy = [column for column in table.values if column.has_nulls()]
-    gappy = sorted(gappy, key=lambda c: (not c.count(), -c.null_count()))[:_MOST_GAPPY]
+    gappy = sorted(gappy, key=lambda c: (c.null_count() == len(c), -c.null_count()))[:_MOST_GAPPY]
     edges = np.unique(np.linspace(0, len(table), 301).astype(int))
     shares = [
-        np.add.reduceat(1 * c.is_null().to_numpy(), edges[:-1]) / np.diff(edges) for c in gappy
+        np.add.reduceat(1 * np.isnan(c.to_numpy()), edges[:-1]) / np.diff(edges) for c in gappy
     ]
     timeline = Timeline.of(table)
     heat = go.Heatmap(

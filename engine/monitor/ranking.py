@@ -14,7 +14,7 @@ from engine.monitor.scoring import Finding, Step
 
 _CHANCE = 0.01  # that a healthy file has a row far enough out to count as notable
 _LONG = {False: 4, True: 25}  # points out of control that are no accident, without and with lags
-_CLEAR_DRIFT, _LONG_DRIFT = 1.25, 25  # times the limit; rows beyond it
+_CLEAR_DRIFT, _LONG_DRIFT = 1.6, 25  # times the limit; rows beyond it
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,6 +10,7 @@ from engine import words
 from engine.errors import ReadError
 from engine.reading import bounds, cells
 from engine.reading.layout import Dialect, Options
+from engine.reading.names import guarded
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 SPACED_FIELD = r'"[^"]*"|\S+'
@@ -90,7 +91,7 @@ def distinct_names(names: list[str]) -> list[str]:
                 new = f"{stem} ({max(seen[stem], 2)})"
                 seen[stem] += new in taken
         taken.add(new)
-        result.append(new)
+        result.append(guarded(new))
     return result
 
 

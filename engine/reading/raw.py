@@ -11,6 +11,7 @@ from engine.errors import ReadError
 from engine.reading import bounds, header
 from engine.reading.blocks import OVERFLOW, Body, head_lines, whole_lines_end
 from engine.reading.layout import Dialect, Options
+from engine.reading.names import guarded, with_names
 from engine.reading.source import Opened, size_of
 
 _SAMPLE_ROWS = 5_000
@@ -43,6 +44,8 @@ def raw_of(source: Opened, options: Options) -> Raw:
 def _of_frame(frame: pl.DataFrame | pl.LazyFrame) -> Raw:
     schema = frame.collect_schema()
     bounds.check_columns(len(schema))
+    if (names := list(map(guarded, schema))) != schema.names():
+        frame = with_names(frame.lazy().collect(), names)
     height = frame.lazy().select(pl.len()).collect().item() if schema else 0
     if not height:
         raise ReadError("it has no rows of readings.")

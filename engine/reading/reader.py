@@ -18,6 +18,7 @@ from engine.reading.frames import as_frame, as_matrix
 from engine.reading.header import distinct_names
 from engine.reading.infer import infer
 from engine.reading.layout import Layout, Options, ReadOptions
+from engine.reading.names import unguarded
 from engine.reading.ordering import micros, typical_step
 from engine.reading.raw import raw_of
 from engine.reading.single import NotStreamable, Reading
@@ -50,7 +51,7 @@ def read(data: Data, *, like: Layout | None = None, **options: Unpack[ReadOption
         values = pl.DataFrame(usable, schema=names, orient="row", nan_to_null=True)
         return Table(values, layout=Layout(numbers=tuple(names)))
     if len(items) == 1:
-        return _whole(items[0], chosen, like)
+        return unguarded(_whole(items[0], chosen, like))
     # A file that cannot settle its own date order borrows it from one that can.
     tables: dict[int, Table] = {}
     for last_chance in (False, True):
@@ -62,7 +63,7 @@ def read(data: Data, *, like: Layout | None = None, **options: Unpack[ReadOption
                 if last_chance:
                     raise
     names = distinct_names([_name(item) for item in items])
-    return combined({name: tables[i] for i, name in enumerate(names)}, like.grid)
+    return unguarded(combined({name: tables[i] for i, name in enumerate(names)}, like.grid))
 
 
 def read_batches(
@@ -119,7 +120,7 @@ def _streamed(data: Data, like: Layout | None, options: ReadOptions) -> Iterator
         raise NotStreamable
     try:
         with _reading(items[0], Options.of(options), like or Layout()) as reading:
-            yield from reading.batches()
+            yield from map(unguarded, reading.batches())
     except SeveralTables:
         raise NotStreamable from None
 

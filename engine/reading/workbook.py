@@ -55,7 +55,7 @@ def _spelled(cell: object) -> object:
 def _fullest(book: CalamineWorkbook, names: list[str] | tuple[str, ...]) -> CalamineSheet | None:
     """The first sheet with plenty of numbers, or else the one with the most."""
     best, most = None, -1
-    for sheet in map(book.get_sheet_by_name, names):
+    for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
         rows = islice(sheet.iter_rows(), 500) if sheet.height else ()
         numbers = sum(is_number(str(cell)) for row in rows for cell in row)
         if numbers > most:

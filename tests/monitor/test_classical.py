@@ -63,11 +63,8 @@ def test_a_sum_of_stations_is_named_and_signals_when_broken(rng, method):
     )
     baseline = engine.fit(frame, method)
     assert any("'total' equals 'a' + 'b'" in note for note in baseline.notes)
-    assert_allclose(
-        baseline.score(frame)["t2"],
-        mahalanobis(frame[:, :3].to_numpy(), frame[:, :3].to_numpy()),
-        rtol=0.02,
-    )
+    x, used = frame[:, :3].to_numpy(), baseline.reference_rows["used"].to_numpy()
+    assert_allclose(baseline.score(frame)["t2"], mahalanobis(x[used], x), rtol=0.02)
     broken = frame[:1].with_columns(pl.col("total") + 0.1)
     assert baseline.score(broken)["out_of_control"][0]
     assert baseline.explain(broken, 1).suspects == ["total"]

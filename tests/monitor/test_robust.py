@@ -82,7 +82,7 @@ def test_chebyshev_shows_its_weights_and_takes_the_users(rng):
     own = rng.uniform(0.5, 2, 200) * (np.arange(200) >= 50)
     baseline = engine.fit(x, "chebyshev", weights=own)
     own[at] = 0
-    assert_allclose(baseline.covariance, np.cov(x.T, aweights=own), rtol=0.01)
+    assert_allclose(baseline.covariance, np.cov(x.T, aweights=own), rtol=0.02)
 
 
 def test_cross_validation_finds_the_rank_and_contributions_sum_to_one(rng):

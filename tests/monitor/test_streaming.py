@@ -24,7 +24,7 @@ OPTIONS = {
 
 @cache
 def troubled(name):
-    """A baseline, and later rows with a spike, a bias, a stuck and a silent station, and a pause."""
+    """A baseline, and later rows with a spike, biases, a stuck and a silent station, a pause."""
     rng = np.random.default_rng(1)
     x = simulated.rows(rng, 1_600, 6, phi=0.8)
     x[:, 5] = np.cumsum(x[:, 5]) / 9

@@ -132,7 +132,8 @@ class Visitor:
             "g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))"
         )
 
-    def click_row(self, row, trace="Alarm"):
+    def click_row(self, row, nearest_of="Alarm"):
+        drawn = min(self.traces("control")[nearest_of], key=lambda other: abs(other - row))
         x, y = self.plot("control").evaluate(
             """(g, [row, name]) => {
                 const t = g._fullData.find(t => t.name === name), i = t.customdata.indexOf(row);
@@ -140,7 +141,7 @@ class Visitor:
                 const x = box.x + xaxis._offset + xaxis.d2p(t.x[i]);
                 return [x, box.y + yaxis._offset + yaxis.d2p(t.y[i])];
             }""",
-            [row, trace],
+            [drawn, nearest_of],
         )
         self.page.mouse.move(x - 1, y, steps=2)
         self.page.wait_for_timeout(200)

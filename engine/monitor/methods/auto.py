@@ -88,7 +88,7 @@ def _screened(sample: Sample) -> tuple[Sample, list[str]]:
     copy = first_copies(sample.x) != np.arange(n)
     frozen = np.zeros(n, dtype=bool)
     for start, stop in zip(*run_edges(copy), strict=True):
-        frozen[start:stop] = stop - start >= 10
+        frozen[start - 1 : stop] = stop - start >= 10
     notes = []
     if frozen.any() and frozen.mean() < 0.5:
         sample = sample.without(frozen, "a copy of an earlier row")

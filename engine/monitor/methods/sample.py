@@ -94,7 +94,7 @@ def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, lis
     """Set aside the stations that are mostly empty or constant, and the rows that are empty."""
     assert isinstance(everything.values, pl.DataFrame)
     notes, names = [], everything.values.columns
-    gaps = any(column.has_nulls() and column.count() for column in everything.values)
+    gaps = any(column.has_nulls() and _count(column) for column in everything.values)
     most = min(cells or 0, _MOST_CELLS_WITH_GAPS if gaps else MOST_CELLS)
     most = max(most // len(names), 30 * len(names))
     if cells and len(at) > most:
@@ -106,7 +106,7 @@ def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, lis
     points = everything if len(at) == len(everything) else everything[at]
     assert isinstance(points.values, pl.DataFrame)
     frame = points.values
-    counts = np.array([column.count() for column in frame])
+    counts = np.array([_count(column) for column in frame])
     if not counts.any():
         raise FitError("The reference has no readings; choose other rows.")
     needed = max(
@@ -128,8 +128,8 @@ def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, lis
 
 def _varying(points: Points, names: list[str]) -> Sample:
     assert isinstance(points.values, pl.DataFrame)
-    live = [points.values[name] for name in names if points.values[name].count()]
-    constants = {c.name: c.drop_nulls()[0] for c in live if _is_constant(c)}
+    live = [points.values[name] for name in names if _count(points.values[name])]
+    constants = {c.name: cast(float, c.min()) for c in live if _is_constant(c)}
     varying = pl.DataFrame([column for column in live if column.name not in constants])
     if not varying.width:
         raise FitError(
@@ -146,3 +146,7 @@ def _varying(points: Points, names: list[str]) -> Sample:
 def _is_constant(column: pl.Series) -> bool:
     low, high = cast("tuple[float, float]", (column.min(), column.max()))
     return bool(high - low <= 4 * np.spacing(max(abs(low), abs(high))) or high - low < 1e-100)
+
+
+def _count(column: pl.Series) -> int:
+    return len(column) - column.null_count()
