@@ -19,6 +19,7 @@ from engine.stats.suspects import MOST_SUSPECTS, Blame
 
 LEVEL = 0.95  # of the intervals around expected values
 _RANGE = 0.0027  # however strict the chart, a station's own range is its central 99.73%
+_TOLD = 2  # suspects that get a sentence of their own
 _NO_ONE = {
     "in control": "The readings are in control: every station agrees with the others.",
     "diffuse": "No single station stands out: several are each a little off.",
@@ -68,7 +69,9 @@ class Diagnosis:
         if np.isnan(self._readings).all():
             return "There are no readings in this row, so it cannot be judged."
         if self._blame.suspects:
-            return " ".join(map(self._sentence, self._blame.suspects))
+            told = [self._sentence(j) for j in self._blame.suspects[:_TOLD]]
+            more = self.suspects[_TOLD:]
+            return " ".join(told + [f"Also off: {words.names(more)}."] * bool(more))
         few = words.count(min(MOST_SUSPECTS, int(self._present.sum()) - 1), "station")
         text = _NO_ONE[self._blame.verdict].format(few=f"up to {few}")
         if self._blame.verdict == "in control":
@@ -81,7 +84,7 @@ class Diagnosis:
     @cached_property
     def stations(self) -> pl.DataFrame:
         """A row per station: the suspects, then the others by contribution."""
-        chart, model, law = self._chart, self._chart.model, self._law
+        chart, model = self._chart, self._chart.model
         alone, given_all = myt.unconditional(self._d, model.covariance), self._given(self._present)
         t2 = np.nanmax(given_all.value + given_all.given_t2, initial=0.0)
         columns = {
@@ -89,7 +92,11 @@ class Diagnosis:
             "z": self._z,
             "expected_given_all": model.center + given_all.predicted / np.sqrt(self._size),
         }
-        for name, terms in (("conditional", given_all), ("unconditional", alone)):
+        exact = model.exact_law(own=self._own, size=self._size)
+        for name, terms, law in (
+            ("conditional", given_all, self._law),
+            ("unconditional", alone, exact),
+        ):
             columns[name] = terms.value
             columns[f"{name}_limit"] = terms.limit(law, chart.alpha)
             columns[f"{name}_p"] = terms.p_value(law)
@@ -226,12 +233,12 @@ class Diagnosis:
         z, level = self._z[j], self._whole or chart
         if self._whole:
             others = "its last readings" + " and the other stations" * (len(self._d) > 1) + " imply"
-        if z**2 > level.model.law(own=self._own, size=self._size).limit(
+        if z**2 > level.model.exact_law(own=self._own, size=self._size).limit(
             max(level.alpha, _RANGE), 1
         ):
             kind = f"It is {'above' if z > 0 else 'below'} its own normal range."
         elif self._whole:
-            kind = "It is within its own range, but moved suddenly."
+            kind = "It is within its own range, but out of step with those."
         else:
             kind = "It is within its own range, but out of step with the others."
         return (

@@ -52,8 +52,10 @@ class Model:
 
     def law(self, *, own: bool, size: int | Ints = 1) -> Law:
         """For a row, or a subgroup of `size` rows; `own` if it was part of the reference."""
-        if self.calibration:
-            return self.calibration.terms
+        return self.calibration.terms if self.calibration else self.exact_law(own=own, size=size)
+
+    def exact_law(self, *, own: bool, size: int | Ints = 1) -> Law:
+        """The same for independent Gaussian rows."""
         if self.rows is None:
             return Law(self.dof)
         share = size / self.rows

@@ -89,6 +89,8 @@ class Study:
         )
         if unscored := self.scores.height - scored:
             counts += f" Not scored: {words.count(unscored, point)}."
+        if self.reference and self.reference.last < len(self.table) and flagged > scored / 3:
+            counts += " If these rows are normal too, the reference should be longer."
         if not scored:
             return Verdict("needs attention", "Nothing could be scored", counts)
         if not notable:
