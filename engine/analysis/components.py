@@ -17,7 +17,7 @@ from engine.reading import Data, Table, read
 from engine.stats import factors, pca
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaps import with_gaps_filled
-from engine.stats.gaussian import correlation_of, filled_in, precision_of, ridged
+from engine.stats.gaussian import filled_in, precision_of, ridged
 from engine.stats.limits import Law
 from engine.stats.tails import Tail
 
@@ -160,7 +160,7 @@ class Components:
         if not 1 <= k <= most:
             allowed = f"1 to {most} factors" if most else "no factor; 3 stations are the least"
             raise FitError(f"{words.count(p, 'station')} allow {allowed}, not {k!r}.")
-        correlation = correlation_of(self._covariance)
+        correlation = self._covariance / self._sds / self._sds[:, None]
         loadings, unique = factors.fit(correlation, k)
         chance = factors.p_value(correlation, loadings, unique, int((~self.outliers).sum()))
         summary = (

@@ -68,7 +68,7 @@ def robust_covariance(
         center, covariance = weighted_moments(filled, given * found.kept)
     else:
         kept = x[found.kept]
-        varies = filled is x or (np.nanstd(kept, axis=0) > 0).all()
+        varies = filled is x or (np.fmax.reduce(kept) > np.fmin.reduce(kept)).all()
         estimate = moments(kept if varies else filled[found.kept])
         center, covariance = estimate.center, estimate.covariance
     return RobustCovariance(

@@ -42,17 +42,20 @@ def choose_reference(table: Table, options: Mapping[str, Any] | None = None) -> 
     names = choose_stations(table, options.get("stations"), options.get("subgroup"))
     values = points_of(table, names).values
     assert isinstance(values, pl.DataFrame)
+    any_width = options.get("method", "auto") in ("auto", "pca")
     if not options.get("running"):
-        return _steady(values)
+        return _steady(values, any_width=any_width)
     rows = np.flatnonzero(Running.of(options["running"], 0).holds(table))
     if not rows.size:
         return Reference(1, len(table), "all rows")
-    found = _steady(values[rows])
+    found = _steady(values[rows], any_width=any_width)
     return Reference(int(rows[found.first - 1]) + 1, int(rows[found.last - 1]) + 1, found.reason)
 
 
-def _steady(values: pl.DataFrame) -> Reference:
+def _steady(values: pl.DataFrame, *, any_width: bool) -> Reference:
+    """With `any_width` the method does not need more rows than stations."""
     n, p = values.height, sum(column.min() != column.max() for column in values)
+    p = min(p, max(30, n // 4)) if any_width else p
     if n // 2 < max(25, 1.5 * p + 10):
         return Reference(
             1, n, "the file is too short to split, so this is a Phase I study of all its rows"

@@ -59,7 +59,12 @@ def out_of_step(times: list[Ints]) -> bool:
             during = own[(own >= busiest[0]) & (own <= busiest[-1])]
             if len(during):
                 shared.append(np.mean(busiest[np.searchsorted(busiest, during)] == during))
-    return bool(shared) and bool(np.median(shared) < 0.6)
+    if not shared or np.median(shared) >= 0.6:
+        return False
+    # On a regular clock, stations that often miss each other merely have many gaps.
+    instants = np.unique(np.concatenate([own[own <= busiest[:2_000][-1]] for own in times]))
+    regular = len(instants) > 1 and np.mean(np.diff(instants) == typical_step(instants)) > 0.6
+    return bool(np.median(shared) < 0.2 or not regular)
 
 
 def aligned(traces: list[Trace], like: Table, usual: Grid | None) -> Table:

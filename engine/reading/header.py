@@ -155,6 +155,8 @@ def _separator_of(lines: list[str]) -> str:
         clean = sum(_is_value(cell) or cells.is_missing_word(cell) for cell in judged) / len(judged)
         if width < 2:  # a single column, perhaps with decimal commas; then its name has none
             return 1.2 * (clean > 0.9 and "," not in filled[0] and not _is_value(filled[0]))
+        if separator == " " and clean < 0.6 and body[-1].count(",") > 1:  # names such as Zone 1
+            return 0.0
         tidiness = (0.1 + clean) * (0.5 + 0.5 * alike / widths.total())
         return tidiness * {" ": 0.6, ",": 0.98}.get(separator, 1.0)
 

@@ -96,7 +96,9 @@ class HeavyLaw(Law):
 
     def _scale(self, size: ArrayLike, given: ArrayLike, given_t2: ArrayLike) -> Floats:
         expected = np.multiply(given, self.typical)
-        rough = np.where(expected > 0, np.divide(given_t2, np.maximum(expected, 1e-300)), 1.0)
+        rough = np.where(
+            expected > 0, np.divide(given_t2, np.where(expected > 0, expected, 1)), 1.0
+        )
         return self.inflation * np.asarray(size) * (1 + self.coupling * (rough - 1))
 
     @classmethod

@@ -53,7 +53,10 @@ def choose_components(z: Floats) -> int:
     errors = np.zeros(most)
     for test, out in folds(n, 5):
         axes = axes_of(np.delete(z, out, axis=0))
-        d, variances = z[test][:2_000] - axes.center, np.maximum(axes.variances, 1e-300)
+        d, variances = (
+            z[test][:2_000] - axes.center,
+            np.maximum(axes.variances, 1e-30 * axes.variances[0] + 1e-300),
+        )
         for k in range(1, most + 1):
             noise = max(variances[k:].sum() / max(p - k, 1), 1e-12 * variances[0])
             loadings, kept = axes.loadings[:, :k], np.maximum(1 - noise / variances[:k], 0.0)

@@ -118,6 +118,12 @@ def test_a_common_grid_never_looks_ahead_or_bridges_a_long_gap():
     assert 15 <= table.values["b"].null_count() <= 20
 
 
+def test_many_gaps_on_a_regular_clock_are_not_filled(rng):
+    x = simulated.rows(rng, 500, 4)
+    x[rng.random(x.shape) < 0.55] = np.nan
+    assert engine.read(simulated.timed(x).write_csv()).to_frame().equals(simulated.timed(x))
+
+
 def test_a_late_surprise_is_handled_like_an_early_one(tmp_path, monkeypatch, rng):
     text = simulated.timed(simulated.rows(rng, 40_000, 3)).write_csv().splitlines()
     for at in (9, 39_000):
@@ -135,7 +141,7 @@ def test_a_late_surprise_is_handled_like_an_early_one(tmp_path, monkeypatch, rng
     [
         (b"", "it is empty"),
         (bytes(range(256)) * 20, "not text"),
-        (b"time,a,b\n", "no rows of readings"),
+        (b"Time,Zone 1 (C),Zone 2 (C),Zone 3 (C)\n", "no rows of readings"),
         (b"\x1f\x8b\x08\x00\x00\x00\x00\x00\x00\x03\x4b\xd4", "cut short"),
         (b"PK\x03\x04" + bytes(40), "cut short"),
         (b"PAR1" + bytes(40), "cut short"),
