@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     import plotly.graph_objects as go
     import polars as pl
 
-    from engine.monitor.study import Verdict
+    from engine.monitor.verdict import Verdict
 
 _SHOWN_ROWS = 2_000
 

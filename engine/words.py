@@ -59,6 +59,10 @@ def moment(time: datetime) -> str:
     return f"{text} {time:%Z}" if time.tzinfo else text.removesuffix(" 00:00")
 
 
+def when(time: datetime | None, row: int) -> str:
+    return moment(time) if time else f"row {row:,}"
+
+
 def _folded(name: str) -> str:
     return re.sub(rf"[\s_{MARK}]+", "", unicodedata.normalize("NFKC", name).casefold())
 

@@ -35,6 +35,11 @@ class ReferenceChecks:
 def check_reference(baseline: Baseline, table: Table) -> ReferenceChecks:
     """Of the rows of `table` that `baseline` was given; with modes, those of the first."""
     rows, stations = _reference_rows(baseline), list(baseline.chart.model.stations)
+    if len(rows) < len(stations) + 2:
+        raise FitError(
+            f"These checks need more rows than stations, and the reference has {len(rows):,} rows "
+            f"of {len(stations):,} stations; the outlier map of its components serves instead."
+        )
     part = table[rows - 1]
     classical, robust = (
         fit(part, m, baseline.alpha, stations=stations) for m in ("classical", "robust")

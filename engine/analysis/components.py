@@ -158,8 +158,8 @@ class Components:
         """Maximum-likelihood common factors of the correlations, rotated by varimax."""
         p, most = len(self.stations), factors.most_factors(len(self.stations))
         if not 1 <= k <= most:
-            allowed = f"1 to {most} factors" if most else "no factor; 3 stations are the least"
-            raise FitError(f"{words.count(p, 'station')} allow {allowed}, not {k!r}.")
+            allowed = f"1 to {most} factors, not {k!r}" if most else "no factor; that takes 3"
+            raise FitError(f"With {words.count(p, 'station')} there can be {allowed}.")
         correlation = self._covariance / self._sds / self._sds[:, None]
         loadings, unique = factors.fit(correlation, k)
         chance = factors.p_value(correlation, loadings, unique, int((~self.outliers).sum()))

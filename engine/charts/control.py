@@ -160,9 +160,10 @@ def against_limit(
     top, usual = frame["y"].max(), frame["limit"].median()
     y = {"title": title, "rangemode": "tozero", "fixedrange": True}
     if isinstance(top, float) and isinstance(usual, float) and top > 12 * usual:
+        low = frame["y"].quantile(0.02) or 0.0
         y |= {
             "type": "log",
-            "range": np.log10([usual / 30, 1.6 * top]).tolist(),
+            "range": np.log10([min(usual / 30, max(usual / 1_000, low)), 1.6 * top]).tolist(),
             "dtick": 1 + int(np.log10(top / usual) / 6),
         }
     return figure.update_layout(yaxis=y, xaxis_fixedrange=True)

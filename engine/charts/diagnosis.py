@@ -75,13 +75,7 @@ def station_trace(
             fillcolor=style.BAND,
             hoverinfo="skip",
         ),
-        go.Scatter(
-            x=x,
-            y=shown["reading"].to_numpy(),
-            name="Reading",
-            mode="lines",
-            line=style.line(style.BLUE),
-        ),
+        go.Scatter(x=x, name="Reading", **style.trace_of(shown["reading"].to_numpy(), style.BLUE)),
         go.Scatter(
             x=timeline.at(here["row"]),
             y=here["reading"].to_numpy(),

@@ -77,18 +77,13 @@ def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[s
         low, high = np.nanquantile(usual[:: -(-len(usual) // 20_000)], [0.002, 0.998])
         at = extremes(y, 500)
         scaled = np.clip((y[at] - (low + high) / 2) / (1.8 * (high - low) or 1.0), -0.65, 0.65)
-        look = {
-            "line": style.line(style.BLUE, 0.8),
-            "hovertemplate": "%{customdata:.6~g}<br>%{x}<extra></extra>",
-        }
         traces.append(
             go.Scatter(
                 x=timeline.at(at + 1),
-                y=j - scaled,
                 customdata=y[at],
-                mode="lines",
                 showlegend=False,
-                **look,
+                hovertemplate="%{customdata:.6~g}<br>%{x}<extra></extra>",
+                **style.trace_of(j - scaled, style.BLUE, 0.8),
             )
         )
     figure = style.figure(

@@ -4,7 +4,10 @@ import html
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import plotly.graph_objects as go
+
+from engine.stats.arrays import Floats
 
 BLUE, ORANGE, GREEN, PURPLE, SKY = "#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"
 ALARM = "#e5383b"  # for alarms and nothing else
@@ -48,9 +51,18 @@ def line(colour: str, width: float = 1.3, dash: str | None = None) -> dict[str, 
     return {"color": colour, "width": width, "dash": dash}
 
 
-def dots(colour: Any, size: float, **more: Any) -> dict[str, Any]:
+def dots(colour: Any, size: Any, **more: Any) -> dict[str, Any]:
     """Marker settings that stay as they are when another point is selected."""
     return {
         "marker": {"color": colour, "size": size, **more},
         "unselected": {"marker": {"opacity": 1}},
     }
+
+
+def trace_of(y: Floats, colour: str, width: float = 1.3) -> dict[str, Any]:
+    """A line, with a dot for each reading that has a gap on both sides and would not show."""
+    gaps = np.pad(np.isnan(y), 1, constant_values=True)
+    lone = ~gaps[1:-1] & gaps[:-2] & gaps[2:]
+    look = {"y": y, "mode": "lines", "line": line(colour, width)}
+    marks = dots(colour, 3.5 * lone, opacity=1, line={"width": 0})
+    return look | {"mode": "lines+markers"} | marks if lone.any() else look

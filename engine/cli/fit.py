@@ -54,7 +54,7 @@ def fit(
         alpha,
         events_per_week=events_per_week,
         rows=_span(rows, len(table), "--rows") if rows else None,
-        exclude_rows=[row for first, last in excluded for row in range(first, last + 1)],
+        exclude_rows=excluded,
         subgroup=int(subgroup) if subgroup and subgroup.isdecimal() else subgroup,
         by=by,
         running=running,

@@ -60,7 +60,7 @@ def score(
     fitted = engine.load(baseline)
     fitted = fitted.without([*without, *fitted.rules.out_of_service]) if without else fitted
     sources: list[Any] = [files] if one_table else files
-    counts = Counter[str]()
+    counts, heard = Counter[str](), set(fitted.rules.out_of_service)
     found: list[pl.DataFrame] = []
     with ExitStack() as stack:
         in_place = output is not None and (output.is_file() or not output.exists())
@@ -68,7 +68,9 @@ def score(
         out = target if in_place else cast(BinaryIO, stack.enter_context(tempfile.TemporaryFile()))
         for source in sources:
             name = str(source) if len(sources) > 1 else None
-            write = partial(_write, out=out, start=out.tell(), name=name, events=bool(events))
+            write = partial(
+                _write, out=out, start=out.tell(), name=name, events=bool(events), heard=heard
+            )
             try:
                 tally, listed = fitted.stream(source, write, events=bool(events), **reading)
             except ScoreError as error:
@@ -84,6 +86,8 @@ def score(
             shutil.copyfileobj(out, target)
     rows, alarms = counts.pop("rows", 0), counts.pop("alarms", 0)
     unscored = "".join(f" Not scored ({why}): {n:,}." for why, n in counts.items())
+    if silent := [name for name in fitted.stations if name not in heard]:
+        unscored += f" No readings from {words.names(silent)}."
     print(
         f"Scored {words.count(rows, 'row')}; {alarms:,} out of control.{unscored}",
         file=sys.stdout if in_place else sys.stderr,
@@ -92,12 +96,18 @@ def score(
 
 
 def _write(
-    steps: Iterator["Step"], out: BinaryIO, start: int, name: str | None, events: bool
+    steps: Iterator["Step"],
+    out: BinaryIO,
+    start: int,
+    name: str | None,
+    events: bool,
+    heard: set[str],
 ) -> tuple[Counter[str], list["pl.DataFrame"]]:
     """Called a second time if the file turns out to need sorting."""
     import polars as pl
 
     from engine import export
+    from engine.monitor.scoring import unscored_reasons
 
     def named(frame: pl.DataFrame) -> pl.DataFrame:
         return frame.with_columns(file=pl.lit(name)) if name else frame
@@ -109,10 +119,10 @@ def _write(
         scores = step.scores
         export.write_csv(named(scores), out, header=not start and not i)
         counts.update(rows=scores["severity"].count(), alarms=int(scores["out_of_control"].sum()))
-        if "unscored" in scores:
-            counts.update(dict(scores["unscored"].drop_nulls().value_counts().rows()))
-        else:
-            counts["no readings"] += scores["severity"].null_count()
+        counts.update(dict(unscored_reasons(scores).value_counts().rows()))
+        values = step.points.values
+        if isinstance(values, pl.DataFrame):
+            heard.update(column.name for column in values if column.count())
         found += [step.events] if events else []
     if not events:
         return counts, []

@@ -149,7 +149,11 @@ class Baseline:
         """
         if state.baseline != self._fingerprint:
             raise ScoreError("This state belongs to another baseline; begin again with start().")
-        if batch is None:
+        if (
+            batch is None
+            or getattr(batch, "shape", ())[:1] == (0,)
+            or (isinstance(batch, Table) and not len(batch))
+        ):
             groups = pl.Series(dtype=pl.String) if self.rules.subgroup else None
             rows = Points(np.empty((0, len(self.stations))), np.empty(0, np.int64), groups=groups)
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from engine.monitor.alarms import GROSS
 from engine.monitor.chart import Chart
 from engine.monitor.points import Points
-from engine.stats.arrays import Floats, Ints
+from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.distances import distances_of
 from engine.stats.gaps import with_gaps_filled
 from engine.stats.myt import marginal_precision
@@ -84,6 +84,9 @@ def _in_t2(
     """The search runs on the stations that have readings in most of the points."""
     model = chart.model
     keep = 2 * np.isnan(d).sum(axis=0) <= len(d)
+    if (telling := _with_rare_reading(chart, d, ~keep, size, own)).size:
+        inner = _in_t2(chart, d[telling], size, own, rows[telling], only_if_signalling=False)
+        return replace(inner, at=int(telling[inner.at]))
     if not keep.any():
         return Blamed(Blame((), "diffuse"), 0)
     missing, precision = np.isnan(d[:, keep]), marginal_precision(model.precision, keep)
@@ -104,3 +107,18 @@ def _in_t2(
             order = order[np.isin(order, np.argsort(rows)[:6])][1:]
         at = int(order[0])
     return Blamed(Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at)
+
+
+def _with_rare_reading(chart: Chart, d: Floats, rare: Mask, size: int, own: bool) -> Ints:
+    """The points with a reading of a `rare` station, if that is wrong whenever it has one.
+
+    The points between its readings signal only through the lags, and would outvote those.
+    """
+    present = ~np.isnan(d) & rare
+    if present.any():
+        found = distances_of(d, chart.model.precision)
+        signals = found.t2 > chart.limits(own=own, size=size)[found.present - 1]
+        leads = np.bincount(found.top[signals], minlength=len(rare)) * rare
+        if 2 * leads[j := leads.argmax()] > present[:, j].sum():
+            return np.flatnonzero(present[:, j])
+    return np.empty(0, np.int64)

@@ -91,13 +91,8 @@ def _described(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
 def _sentence(
     episode: Episode, names: list[str], units: dict[str, str], offset: float | None, going: bool
 ) -> str:
-    start, end = (
-        words.moment(time) if time else f"row {row:,}"
-        for time, row in [
-            (episode.start_time, episode.start_row),
-            (episode.end_time, episode.end_row),
-        ]
-    )
+    start = words.when(episode.start_time, episode.start_row)
+    end = words.when(episode.end_time, episode.end_row)
     when = f"since {start}" if going else f"from {start} to {end}"
     if not names:
         were = "have been" if going else "were"

@@ -31,7 +31,7 @@ def fit(
     events_per_week: float | None = None,
     stations: Sequence[str] | None = None,
     rows: tuple[int, int] | None = None,
-    exclude_rows: Iterable[int] = (),
+    exclude_rows: Iterable[int | tuple[int, int]] = (),
     subgroup: str | int | None = None,
     by: str | None = None,
     running: Condition | None = None,
@@ -54,7 +54,7 @@ def fit(
     events_per_week: false events a week, in place of alpha.
     stations: the columns to watch; by default every station with enough readings.
     rows: the first and last row of the reference, counted from 1.
-    exclude_rows: rows to leave out of it.
+    exclude_rows: rows to leave out of it, singly or as pairs of a first and a last.
     subgroup: a label column, or a size; there is then one score per subgroup.
     by: a label column; each of its values gets a chart of its own.
     running: a condition such as "speed > 10"; other rows are neither fitted nor scored.

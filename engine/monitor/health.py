@@ -116,7 +116,7 @@ class Health:
         level = s[:, p:] / limits[p:]
         level[np.abs(level) <= release[p:]] = 0.0
         far = np.abs(level)
-        many = np.count_nonzero(far, axis=1) > min(2 * most, max(1, p // 3))
+        many = np.count_nonzero(far, axis=1) > min(2 * most, max(1 + (p > 3), p // 3))
         if most > 3:
             many |= np.count_nonzero(apart, axis=1) == most
         if many.any():

@@ -27,6 +27,7 @@ class Points:
     own: Mask | None = None  # which points were part of the reference
     modes: pl.Series | None = None  # the product or mode of each point
     running: Mask | None = None
+    unsure: Mask | None = None  # where the column that tells whether it runs is empty
     forecast: Floats | None = None  # what the rows before implied, where a diagnosis needs it
 
     def __len__(self) -> int:

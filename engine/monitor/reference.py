@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from engine import words
@@ -45,7 +44,7 @@ def choose_reference(table: Table, options: Mapping[str, Any] | None = None) -> 
     any_width = options.get("method", "auto") in ("auto", "pca")
     if not options.get("running"):
         return _steady(values, any_width=any_width)
-    rows = np.flatnonzero(Running.of(options["running"], 0).holds(table))
+    rows = Running.of(options["running"], 0).holds(table).arg_true().to_numpy()
     if not rows.size:
         return Reference(1, len(table), "all rows")
     found = _steady(values[rows], any_width=any_width)

@@ -38,6 +38,7 @@ class Rules:
             table = read(data, like=like)
             points = points_of(table, stations, self.out_of_service)
             assert isinstance(points.values, pl.DataFrame)
+            running = self.running.holds(table) if self.running else None
             idle = (pl.lit(None, pl.Float64).alias(name) for name in self.out_of_service)
             points = Points(
                 points.values.with_columns(idle) if self.out_of_service else points.values,
@@ -47,7 +48,8 @@ class Rules:
                 if isinstance(self.subgroup, str)
                 else None,
                 modes=label(table, self.by, "tell the modes apart") if self.by else None,
-                running=self.running.holds(table) if self.running else None,
+                running=None if running is None else running.fill_null(False).to_numpy(),
+                unsure=None if running is None else running.is_null().to_numpy(),
             )
         if isinstance(self.subgroup, int):
             numbers = (points.rows - 1) // self.subgroup + 1

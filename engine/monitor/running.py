@@ -53,15 +53,15 @@ class Running:
         after = f", after {wait} to settle" * bool(self.settling)
         return f"{words.quoted(self.column)} {self.test} {value}{after}"
 
-    def holds(self, table: Table) -> Mask:
-        """A row where the column is empty does not count as running."""
+    def holds(self, table: Table) -> pl.Series:
+        """Null where the column is empty."""
         purpose = "tell whether the process runs"
         if isinstance(self.value, str):
             cells = label(table, self.column, purpose).str.to_lowercase()
             passed = _TESTS[self.test](cells, self.value.lower())
         else:
             passed = _TESTS[self.test](to_numbers(column(table, self.column, purpose)), self.value)
-        return passed.fill_null(False).to_numpy()
+        return passed
 
     def settled(self, points: Points, stopped: int | None) -> tuple[Mask, int | None]:
         """`stopped` is the last row or time that was not running, before and after these points."""

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from engine.monitor.baseline import Baseline
 
 _VERSION = 1
+NO_READINGS, NOT_RUNNING = "no readings", "not running"
 
 
 @dataclass(frozen=True, eq=False)
@@ -175,7 +176,7 @@ def step(baseline: "Baseline", state: State, rows: Points, *, last: bool) -> Ste
         parts.append(Part(mode, chart, at, own, scores, track, past))
     scores = labelled(points, in_order([(part.at, part.scores) for part in parts], len(points)))
     if baseline.rules.by or baseline.rules.running:
-        scores = scores.with_columns(unscored=_why_unscored(scores, parts, running))
+        scores = scores.with_columns(unscored=_why_unscored(scores, parts, running, points.unsure))
     return Step(scores, points, parts, baseline, state, last)
 
 
@@ -215,11 +216,21 @@ def labelled(points: Points, scores: pl.DataFrame) -> pl.DataFrame:
     return pl.DataFrame([pl.Series("row", points.rows), time.alias("time"), *scores, *named])
 
 
-def _why_unscored(scores: pl.DataFrame, parts: list[Part], running: Mask | None) -> pl.Series:
+def _why_unscored(
+    scores: pl.DataFrame, parts: list[Part], running: Mask | None, unsure: Mask | None
+) -> pl.Series:
     reason = np.full(scores.height, 1)
     for part in parts:
         reason[part.at] = 2
-    if running is not None:
-        reason[~running] = 3
+    if running is not None and unsure is not None:
+        reason[~running], reason[unsure] = 3, 4
     reason[scores["severity"].is_not_null().to_numpy()] = 0
-    return pl.Series([None, "unknown mode", "no readings", "not running"]).gather(reason)
+    reasons = [None, "unknown mode", NO_READINGS, NOT_RUNNING, "not known to be running"]
+    return pl.Series(reasons).gather(reason)
+
+
+def unscored_reasons(scores: pl.DataFrame) -> pl.Series:
+    """Why each point that has no score has none, in order."""
+    if "unscored" in scores:
+        return scores["unscored"].drop_nulls()
+    return pl.repeat(NO_READINGS, scores["severity"].null_count(), eager=True)

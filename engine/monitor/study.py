@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from engine import words
 from engine.monitor import events, scoring, sensitivity
 from engine.monitor.alarms import Alarm
 from engine.monitor.baseline import Baseline
@@ -20,20 +19,13 @@ from engine.monitor.points import Points
 from engine.monitor.ranking import Ranked, ranked
 from engine.monitor.reference import Reference, choose_reference
 from engine.monitor.scoring import Step
+from engine.monitor.verdict import Verdict, verdict_of
 from engine.reading import Data, Table, read
 from engine.stats.drift import untangled
 from engine.stats.suspects import Blame
 
 LISTED = 200  # events that are diagnosed without being asked for
 ROW = "\0row"  # a column name that no station can have
-
-
-@dataclass(frozen=True)
-class Verdict:
-    state: Literal["in control", "needs attention", "out of control"]
-    headline: str
-    detail: str
-    lead: tuple[str, ...] = ()  # the diagnoses of what is open and of what was worst
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,40 +71,11 @@ class Study:
 
     @cached_property
     def verdict(self) -> Verdict:
-        notable = [event for event in self._ranked if event.notable]
-        scored, flagged = self.scores["severity"].count(), int(self.scores["out_of_control"].sum())
-        point = "subgroup" if self.baseline.rules.subgroup else "row"
-        expected = scored * self.baseline.alpha
-        counts = (
-            f"{flagged:,} of {words.count(scored, point)} crossed the limit; chance alone gives "
-            f"{'about ' + format(expected, ',.0f') if expected >= 1 else 'less than 1'}."
-        )
-        if unscored := self.scores.height - scored:
-            counts += f" Not scored: {words.count(unscored, point)}."
-        if self.reference and self.reference.last < len(self.table) and flagged > scored / 3:
-            counts += " If these rows are normal too, the reference should be longer."
-        if not scored:
-            return Verdict("needs attention", "Nothing could be scored", counts)
-        if not notable:
-            if self.event_count > 3 * expected + 4 * np.sqrt(expected) + 3:
-                return Verdict(
-                    "needs attention", "No event stands out, but there are too many", counts
-                )
-            return Verdict("in control", "In control", counts)
-        going = [event for event in notable if event.found.open]
-        now = next((event for event in going if event.kind == "alarm"), next(iter(going), None))
-        lead = tuple(self._told(event) for event in dict.fromkeys([now, notable[0]]) if event)
-        if now is None:
-            after = words.count(len(notable), "earlier event")
-            return Verdict("needs attention", f"In control now, after {after}", counts, lead)
-        if now.kind == "alarm":
-            return Verdict("out of control", f"Out of control since {_start(now)}", counts, lead)
-        return Verdict("needs attention", f"Needs attention since {_start(now)}", counts, lead)
+        return verdict_of(self.baseline, self.scores, self._ranked, self._could_be_longer)
 
-    def _told(self, event: Ranked) -> str:
-        summary = events.table_of(self.baseline, [event.group])["summary"][0]
-        dated = event.kind == "alarm" and not event.found.open
-        return f"At {_start(event)}: {summary}" if dated else summary
+    @property
+    def _could_be_longer(self) -> bool:
+        return self.reference is not None and self.reference.last < len(self.table)
 
     def explain_event(self, position: int) -> Diagnosis:
         """Of the event at that position in `events`."""
@@ -191,11 +154,6 @@ class Study:
     @cached_property
     def _ranked(self) -> list[Ranked]:
         return ranked(self.baseline, self.step)
-
-
-def _start(event: Ranked) -> str:
-    what = event.what
-    return words.moment(what.start_time) if what.start_time else f"row {what.start_row:,}"
 
 
 def study(data: Data, **options: Any) -> Study:

@@ -18,6 +18,11 @@ TOTAL_WORD = (
     r"(?i)^(?:(?:grand |sub)?totals?|sum(?:me|mary)?|mean|averages?|avg|min(?:imum)?"
     r"|max(?:imum)?|median|count|std.*|st\.? ?dev.*|standard deviation|gesamt|mittelwert)\b"
 )
+# Inspection sheets list each dimension's limits above or below the parts.
+LIMIT_WORD = (
+    r"(?i)^(?:[ul][sct]l|(?:upper|lower|[+-]) ?(?:spec|tol|limit|control).{0,20}|tolerance)$"
+)
+AIM_WORD = r"(?i)^(?:nominal|target|set ?point)$"
 CLOCK = (
     r"(?i)^\d{1,2}(?::\d\d|h\d\d|[:.]\d\d[:.]\d\d(?:[.,]\d+)?)"
     r"(?: ?[ap]m)?(?: ?(?:z|[a-z]{3,4}|[+-][\d:]+))?$"

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,7 @@ from engine.reading.layout import Clock, DateOrder, Options
 from engine.reading.spelling import spelling_of
 from engine.reading.times import spread, tidied, to_times
 
+K = TypeVar("K")
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -62,6 +64,19 @@ def settle_order(
     )
 
 
+def with_swaps(clock: Clock, sample: pl.DataFrame, options: Options) -> Clock:
+    """Where real dates are mixed with written ones, see whether time runs evenly once swapped."""
+    stamp = clock.parts.get("stamp")
+    if not stamp or not clock.order or sample[stamp].dtype != pl.String:
+        return clock
+    if not 0 < sample[stamp].str.contains(r"^\d{4}-").sum() < sample[stamp].count():
+        return clock
+    frame = sample[list(clock.parts.values())].unique(maintain_order=True)
+    times = {swap: to_times(frame, replace(clock, swapped=swap), options) for swap in (False, True)}
+    readable = times[True].null_count() <= times[False].null_count()
+    return replace(clock, swapped=readable and bool(_most_even(times)))
+
+
 def _readings(frame: pl.DataFrame, clock: Clock, options: Options) -> dict[DateOrder, pl.Series]:
     """The distinct readings that leave the fewest dates unread."""
     orders: tuple[DateOrder, ...] = ("dmy", "mdy", "ymd")
@@ -77,9 +92,9 @@ def _readings(frame: pl.DataFrame, clock: Clock, options: Options) -> dict[DateO
     return best
 
 
-def _most_even(readings: dict[DateOrder, pl.Series]) -> DateOrder | None:
+def _most_even(readings: dict[K, pl.Series]) -> K | None:
     """The order in which time runs clearly more evenly than in any other, if there is one."""
-    roughness: dict[DateOrder, float] = {}
+    roughness: dict[K, float] = {}
     for order, times in readings.items():
         steps = np.diff(times.drop_nulls().dt.epoch("us").to_numpy()).astype(np.float64)
         if len(steps) < 3:

@@ -16,6 +16,7 @@ SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": 
 SPACED_FIELD = r'"[^"]*"|\S+'
 _JUDGED_COLUMNS = 40  # enough to tell a line of data from a heading
 _BODY_LINES = 30
+_IGNITION = ["#NAMES"]  # opens a saved dataset, whose names are followed by types, not units
 
 Row = list[str]
 
@@ -51,10 +52,11 @@ def find_header(lines: list[str], options: Options) -> Header:
     names = _aligned(rows[names_at], body, width, separator) if names_at >= 0 else []
     width = max(width, len(names)) if names else max(map(len, body[:_BODY_LINES]))
     bounds.check_columns(width)
-    names += [""] * (width - len(names))
+    names = _over_values(names + [""] * (width - len(names)), body[0])
     above = rows[names_at - 1] if names_at > 0 else []
     columns = distinct_names(_with_groups(names, above))
     below = [_aligned(row, body, width, separator) for row in rows[names_at + 1 : first]]
+    below *= rows[0][:1] != _IGNITION
     units = next((row for row in below if names_at >= 0 and _units_share(row) > 0), [])
 
     notes = [f"Fields are separated by {SEPARATORS.get(separator, repr(separator))}."]
@@ -243,7 +245,7 @@ def _numbers_as_names(row: Row, below: list[Row], numeric: list[int]) -> bool:
 
 def _names_row(above: list[Row], body: list[Row], width: int) -> int:
     """Of the lines just above the data, the one that names the most columns; -1 if none does."""
-    if above and above[0][:1] in (["TOA5"], ["TOACI1"]) and len(above) > 1:
+    if above and above[0][:1] in (["TOA5"], ["TOACI1"], _IGNITION) and len(above) > 1:
         return 1
     used = sum(any(row[j] for row in body[:_BODY_LINES] if j < len(row)) for j in range(width))
     best, most, run = -1, 0.0, 0
@@ -290,6 +292,17 @@ def _aligned(names: Row, body: list[Row], width: int, separator: str) -> Row:
             and len(set(first)) == len(first)
         ):
             names.insert(0, "")  # R writes row names without a heading
+    return names
+
+
+def _over_values(names: Row, first: Row) -> Row:
+    """In pairs of time and value, a tag's name may stand over its time rather than its value."""
+    named = [j for j, name in enumerate(names) if name]
+    if len(named) > 1 and all(
+        j + 1 < min(len(first), len(names)) and not names[j + 1] and cells.is_time(first[j])
+        for j in named
+    ):
+        return ["", *names[:-1]]
     return names
 
 

@@ -8,7 +8,7 @@ from engine import words
 from engine.errors import ReadError
 from engine.reading import cells, roles
 from engine.reading.clock import find_clock, time_kind
-from engine.reading.date_order import ORDER_WORDS, settle_order
+from engine.reading.date_order import ORDER_WORDS, settle_order, with_swaps
 from engine.reading.layout import Clock, Layout, Long, Options
 from engine.reading.long import find_long
 from engine.reading.marks import number_notes, with_number_styles
@@ -31,6 +31,7 @@ def infer(raw: Raw, options: Options, like: Layout) -> tuple[Layout, list[str]]:
     if clock:
         usual = like.clock.order if like.clock else None
         clock, reason = settle_order(clock, sample, lambda: raw.frames(()), options, usual)
+        clock = with_swaps(clock, sample, options)
         notes += _clock_notes(clock, reason, options)
     else:
         notes.append("There is no date column, so the rows are taken in the order given.")
@@ -203,6 +204,8 @@ def _clock_notes(clock: Clock, reason: str, options: Options) -> list[str]:
         note += ", as spreadsheet day numbers"
     elif reason and clock.order:
         note += f", {ORDER_WORDS[clock.order]} ({reason})"
+    if clock.swapped:
+        note += "; dates whose day and month a spreadsheet had swapped were put right"
     if clock.zoned or options.timezone:
         note += f"; times are shown in {options.timezone or 'UTC'}"
     return [note + "."]

@@ -93,12 +93,14 @@ class Clock:
     parts: column per role. The roles are stamp (a date, or a date and time), clock (a time of
         day), year, month, day, yday, hour, minute, second and hhmm.
     unit: how a numeric stamp counts; None for text.
+    swapped: a spreadsheet took the days up to 12 for months, and left the other dates as text.
     """
 
     parts: dict[str, str]
     unit: str | None = None
     order: DateOrder | None = None
     zoned: bool = False
+    swapped: bool = False
 
 
 @dataclass(frozen=True)
@@ -107,7 +109,6 @@ class Long:
 
     keys: tuple[str, ...]
     unit: str | None = None
-    quality: str | None = None
 
 
 @dataclass(frozen=True)

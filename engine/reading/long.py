@@ -12,23 +12,26 @@ from engine.reading.grid import Trace
 from engine.reading.header import distinct_names
 from engine.reading.layout import Long
 from engine.reading.ordering import micros
+from engine.reading.quality import marked_bad, names_quality
 from engine.reading.table import Table
 from engine.reading.tally import Tally
 
 _KEY = re.compile(
     r"(?:^|\b)(?:tag|tagname|tagpath|point|sensor|station|site|location|param|parameter|variable"
     r"|channel|signal|metric|device|item|series|pollutant|measurand|attribute|field|monitor|key"
-    r"|instrument|machine|asset|node)(?: (?:name|id|path|code|num|number|no))?$|^(?:name|path|id)$"
+    r"|instrument|machine|asset|node|var)(?: ?(?:name|id|index|path|code|num|number|no))?$"
+    r"|^(?:name|path|id)$"
 )
 _VALUE = re.compile(
-    r"^(?:(?:tag|float|numeric|sensor|raw|result|data) ?)?"
+    r"^(?:(?:tag|var|float|numeric|sensor|raw|result|data) ?)?"
     r"(?:v|val|value|reading|result|wert|valor|valeur)$"
     r"|^(?:sample )?measurement$|^arithmetic mean$|\bconcentration$"
 )
-_UNIT = re.compile(r"^(?:eng(?:ineering)? ?|reporting )?(?:units?|uom)(?: of measure)?$")
-_QUALITY = re.compile(r"\b(?:quality|status)$")
+_UNIT = re.compile(
+    r"^(?:eng(?:ineering)? ?|reporting )?(?:units?|uom)(?: of measure| abbreviation)?$"
+)
+_TYPED_VALUE = re.compile(r"(?:int|float|double|real|long) ?value")  # a tag fills one of these
 _NEVER_KEY = re.compile(r"\b(?:poc|flag|qc|qualifier|comment|method|date|time)\b")
-_BAD = r"(?i)^(?:bad|invalid)"
 
 
 def find_long(
@@ -37,14 +40,14 @@ def find_long(
     """How to pivot a sample, and its columns of values; None if it is wide. `keys` may be given."""
     names = {name: cells.plain(name) for name in labels.columns}
     unit = next((name for name in names if _UNIT.search(names[name])), None)
-    quality = next((name for name in names if _QUALITY.search(names[name])), None)
     value = [name for name in numbers.columns if _VALUE.search(cells.plain(name))]
-    value = value if len(value) == 1 else []
+    typed = [name for name in numbers.columns if _TYPED_VALUE.fullmatch(cells.plain(name))]
+    value = typed or (value if len(value) == 1 else [])
     if keys is None:
         candidates = [
             name
             for name, plain in names.items()
-            if name != quality
+            if not names_quality(name)
             and (name != unit or not value)
             and not _NEVER_KEY.search(plain)
             and labels[name].null_count() <= 0.05 * labels.height + time.null_count()
@@ -61,7 +64,7 @@ def find_long(
             .max()
         )
         value = [name for name in numbers.columns if most[name][0] > 1] or numbers.columns
-    return Long(keys, unit if unit not in keys else None, quality), value
+    return Long(keys, unit if unit not in keys else None), value
 
 
 def _keys(time: pl.Series, labels: pl.DataFrame, valued: bool, width: int) -> tuple[str, ...]:
@@ -126,8 +129,9 @@ def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
     """A trace per station, and the table with only the labels that hold for a whole instant."""
     long, values, labels = table.layout.long, table.values, table.labels
     assert long is not None and table.time is not None
-    if long.quality and labels[long.quality].dtype == pl.String:
-        bad = labels[long.quality].str.contains(_BAD).fill_null(False)
+    if all(_TYPED_VALUE.fullmatch(cells.plain(name)) for name in values.columns):
+        values = values.select(pl.coalesce(pl.all()))
+    if (bad := marked_bad(labels)).any():
         tally.bad_quality += sum(int((bad & column.is_not_null()).sum()) for column in values)
         values = pl.DataFrame([column.set(bad, None) for column in values])
     parts = [pl.nth(j).cast(pl.String).fill_null("(blank)") for j in range(len(long.keys))]
@@ -167,7 +171,8 @@ def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
     shared = [
         name
         for name in labels.columns
-        if name not in (*long.keys, long.unit, long.quality)
+        if name not in (*long.keys, long.unit)
+        and not names_quality(name)
         and 2 * instants <= head.height
         and head[["\0", name]].n_unique() == instants
     ]

@@ -15,6 +15,7 @@ _CODE = re.compile(
     r"|sequence|nr|num|number|aqs|recipe|product|phase|stage|cluster|target|type|category)|#"
     r"|^(?:index|idx|n|year|month|day|hour|minute|week|weekday|site|station|machine|line|unit"
     r"|sensor|tag|channel|method|part|cycle|step|unnamed 0))(?: 2)?$|^(?:flag|qc|is)\b"
+    r"|^(?:tag|sensor|station|site|device|point) ?(?:id|index)$"
 )
 _NUMBERED = re.compile(r"(?:^|[ _a-z])No\.?$|[ _]no\.?$")  # but NO is a gas
 _REMARK = re.compile(r"\b(?:comments?|notes?|remarks?|description|operator|qualifier|name|event)$")

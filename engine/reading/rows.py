@@ -1,8 +1,12 @@
 """Applying a layout to one raw batch."""
 
+import re
+
 import numpy as np
 import polars as pl
 
+from engine import words
+from engine.errors import ReadError
 from engine.reading import cells
 from engine.reading.blocks import OVERFLOW
 from engine.reading.layout import Layout
@@ -12,10 +16,12 @@ from engine.reading.tally import Tally
 from engine.reading.times import to_times
 from engine.stats.distances import LARGEST
 
+_MOST_HEADINGS = 2_000  # lines without readings that are looked at, per batch
+
 
 def to_table(raw: pl.DataFrame, layout: Layout, tally: Tally) -> Table:
     """The rows that hold readings, in the order of the file, sentinels still in place."""
-    values = _readings(raw, layout)
+    values, raw = _readings(raw, layout), _dates_carried_down(raw, layout, tally)
     time = to_times(raw, layout.clock, layout.options) if layout.clock else None
     labels = pl.DataFrame([_stripped(raw[name]) for name in layout.labels])
     table = Table(values, time, labels, layout=layout)
@@ -73,15 +79,18 @@ def _data_rows(raw: pl.DataFrame, table: Table, tally: Tally) -> pl.Series | Non
         opening = raw[layout.columns[0]]
         doubtful = table.values[:, 0].is_null()
         if opening.dtype == pl.String:
-            doubtful |= opening.str.contains(cells.TOTAL_WORD).fill_null(False)
+            doubtful |= _is_heading(opening)
     if not doubtful.any():
         return None
     at = doubtful.arg_true()
     text = raw[at].select(pl.all().cast(pl.String).str.strip_chars().fill_null(""))
     numbers = table.values[at].select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     opening = text[next(iter(layout.clock.parts.values())) if layout.clock else layout.columns[0]]
+    for i in (~numbers).arg_true().head(_MOST_HEADINGS):
+        if not doubtful[at[i] :].all():
+            _check_heading(text.drop(OVERFLOW, strict=False).row(i), layout)
     if table.time is not None:
-        untimed = numbers & ~opening.str.contains(cells.TOTAL_WORD)
+        untimed = numbers & ~opening.str.contains(cells.TOTAL_WORD) & ~_is_heading(opening)
         if untimed.any() and not tally.untimed:
             tally.untimed_example = opening.filter(untimed)[0]
         tally.untimed += int(untimed.sum())
@@ -95,8 +104,46 @@ def _data_rows(raw: pl.DataFrame, table: Table, tally: Tally) -> pl.Series | Non
         False, pl.selectors.by_name(layout.labels).str.contains(r"^[\w.-]*\d$")
     )
     stays = numbers | text.select(status | numbered).to_series()
-    stays &= ~opening.str.contains(cells.TOTAL_WORD + r"[\s:.]*$")
+    stays &= ~_is_heading(opening)
     tally.skipped += int((~stays).sum())
     keep = np.ones(raw.height, dtype=bool)
     keep[at.filter(~stays).to_numpy()] = False
     return pl.Series(keep)
+
+
+def _is_heading(opening: pl.Series) -> pl.Series:
+    """Totals and limits. 'Nominal' may be a class of rows, so it counts only beside limits."""
+    opening = opening.str.strip_chars(" :.")
+    limits = opening.str.contains(cells.LIMIT_WORD)
+    aims = opening.str.contains(cells.AIM_WORD) & limits.any()
+    return (opening.str.contains(cells.TOTAL_WORD + "$") | limits | aims).fill_null(False)
+
+
+def _check_heading(line: tuple[str, ...], layout: Layout) -> None:
+    """A header that comes again with other columns would put readings under the wrong names."""
+    written = [plain for cell in line if (plain := cells.plain(cell))]
+    named = [name for name in layout.columns if cells.plain(name)]
+    if len(written) < len(named):
+        named = [name for name in named if not re.fullmatch(r"x\d+", name)]
+    if 2 * len(set(written) & set(map(cells.plain, named))) <= max(2, len(named)):
+        return
+    for cell, name in zip(written, named, strict=False):
+        if name in layout.numbers and f" {cell} " not in f" {cells.plain(name)} ":
+            raise ReadError(
+                f"its header comes again further down with another column in place of "
+                f"{words.quoted(name)}; split the file at that line, and give both parts."
+            )
+
+
+def _dates_carried_down(raw: pl.DataFrame, layout: Layout, tally: Tally) -> pl.DataFrame:
+    """Log sheets give the date only on the first row of each day."""
+    if not layout.clock or "clock" not in layout.clock.parts:
+        return raw
+    dates = _stripped(raw[layout.clock.parts["stamp"]])
+    timed = _stripped(raw[layout.clock.parts["clock"]]).count()
+    if dates.count() > 0.6 * timed:
+        return raw
+    dates = dates.forward_fill()
+    dates = dates if tally.last_date is None else dates.fill_null(tally.last_date)
+    tally.last_date = dates.last()
+    return raw.with_columns(dates)

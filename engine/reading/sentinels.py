@@ -19,6 +19,7 @@ _CERTAIN |= {7999.0, 9.9e37, 9.91e37, 9.96921e36, 3.402823e38, -3.402823e38, 3.4
 _CERTAIN |= {-3.4028235e38, -1e30, -9.9e37}
 _LIKELY = {*_NINES, *(-code for code in _NINES), -200.0, -888.0, -8888.0, -777.0, -7777.0, -1000.0}
 _LIKELY |= {-9990.0, -9998.0, -998.0, 6999.0, 32767.0, 65535.0, 1e30}
+_DEAD = 20  # rows of nothing but one code
 _ALL = np.array(sorted(_CERTAIN | _LIKELY))
 
 
@@ -56,11 +57,18 @@ class Census:
 
     def codes(self, known: Mapping[str, Sequence[float]]) -> Codes:
         """The codes in use, for each station that they are far from, added to the `known` ones."""
-        used = {code for code, n in self.far_out().items() if n > 1 or code in _CERTAIN}
-        codes = {
-            name: {code for code in used if self._is_far(name, code)} | {*known.get(name, ())}
-            for name in self.counts
-        }
+        far = self.far_out()
+        used = {code for code, n in far.items() if n > 1 or code in _CERTAIN}
+        codes = {name: {*known.get(name, ())} for name in self.counts}
+        for name, counts in self.counts.items():
+            codes[name] |= {code for code in used if self._is_far(name, code)}
+            if used.intersection(_NINES):  # such files fill each field with as many nines as fit
+                dead = (
+                    self.ranges[name][0] == np.inf and counts.total() >= _DEAD and len(counts) == 1
+                )
+                codes[name] |= {
+                    c for c in counts if c in _NINES and (dead or self._is_far(name, c))
+                }
         return {name: tuple(sorted(found)) for name, found in codes.items() if found}
 
     def _is_far(self, name: str, code: float) -> bool:

@@ -117,8 +117,8 @@ class Reading:
         chosen = self.layout.options.grid
         if self.layout.clock is None or chosen == "none":
             return False
-        if chosen or (self.like.grid and not self.like.long):
-            return True
+        if chosen or (self.like.numbers and not self.like.long):  # as the earlier file was read
+            return bool(chosen or self.like.grid)
         sample = self.raw.sample[list(self.layout.numbers)]
         live = [column.count() for column in sample if column.count()]
         if len(live) < 2 or sum(live) > 0.7 * len(live) * sample.height or sample.height < 20:

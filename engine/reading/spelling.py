@@ -27,6 +27,8 @@ _STAMP = re.compile(
     rf"(?:{_TIME}(?P<zone> ?{ZONE})?)?",
     re.IGNORECASE,
 )
+# Java and C put the year last, after the time; it is moved before parsing.
+YEAR_LAST = r"^[A-Za-z]{3} ([A-Za-z]{3}) +(\d\d?) (\d\d:\d\d:\d\d(?: \S+)?) (\d{4})$"
 _COMPACT = re.compile(r"(?:19|20)\d{6}([T _])(\d\d:?\d\d(?::?\d\d)?)( ?Z)?")
 _MONTHLY = re.compile(r"(?:19|20)\d\d-[01]\d")
 
@@ -48,7 +50,7 @@ def spelling_of(text: str, order: DateOrder) -> Spelling | None:
     if found := _COMPACT.fullmatch(text):
         fields = ["%H", "%M", "%S"][: len(found[2].replace(":", "")) // 2]
         return Spelling(f"%Y%m%d{found[1]}{(':' * (':' in text)).join(fields)}", bool(found[3]))
-    found = _STAMP.fullmatch(text)
+    found = _STAMP.fullmatch(re.sub(YEAR_LAST, r"\1 \2 \4 \3", text))
     if found is None:
         return None
     a, b, c = found["a"], found["b"], found["c"]

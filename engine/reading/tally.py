@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 import polars as pl
 
@@ -20,6 +21,7 @@ class Tally:
     untimed: int = 0  # rows with readings but no time
     untimed_example: str = ""
     overlong: int = 0
+    last_date: Any = None  # for a next batch that opens without one
 
     def count_words(self, cells: pl.Series) -> None:
         text = cells.cast(pl.String).str.strip_chars().str.head(60).alias("word")

@@ -5,7 +5,7 @@ import polars as pl
 from engine.errors import ReadError
 from engine.reading.layout import Clock, DateOrder, Options
 from engine.reading.numbers import to_numbers
-from engine.reading.spelling import ZONE, Spelling, minutes_east, spelling_of
+from engine.reading.spelling import YEAR_LAST, ZONE, Spelling, minutes_east, spelling_of
 
 SECOND = 1_000_000
 HOUR = 3_600 * SECOND
@@ -30,7 +30,10 @@ def to_times(frame: pl.DataFrame, clock: Clock, options: Options) -> pl.Series:
         zone = getattr(stamp.dtype, "time_zone", None)
         micros = stamp.dt.epoch("us")
     else:
-        micros = _from_text(stamp.cast(pl.String), clock.order or "dmy", options.time_format)
+        stamp = stamp.cast(pl.String)
+        if clock.swapped:
+            stamp = stamp.str.replace(r"^(\d{4})-(\d\d)-(\d\d)", "${1}-${3}-${2}")
+        micros = _from_text(stamp, clock.order or "dmy", options.time_format)
     if "clock" in parts:
         day = "1970-01-01 " + parts["clock"].cast(pl.String).str.strip_chars()
         micros += _from_text(day, "ymd", None)
@@ -62,6 +65,7 @@ def tidied(text: pl.Series) -> pl.Series:
         .str.replace_all(r"\s+", " ")
         .str.replace(r"(:\d\d),(\d)", "${1}.${2}")
         .str.replace(r"(?i)\bsept\b", "Sep")
+        .str.replace(YEAR_LAST, "${1} ${2} ${4} ${3}")
     )
 
 

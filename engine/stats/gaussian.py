@@ -9,6 +9,7 @@ from engine.stats.gaps import fill_gaps, with_gaps_filled
 from engine.stats.scaling import robust_z
 
 DEPENDENT = 1e-10  # share of a column's variance that the columns before it may leave unexplained
+MANY_GAPS = 0.15  # share of a column
 _ITERATIONS = 60
 _TOLERANCE = 1e-3  # of a log conditional variance, between iterations
 
@@ -134,6 +135,27 @@ def imputed(z: Floats, steps: int = 4) -> Floats:
         ridge = (1e-4 + 0.1 * p / n) * np.diag(covariance) + 1e-9
         filled = center + with_gaps_filled(tame - center, precision_of(covariance + np.diag(ridge)))
     return np.where(missing, filled, z)
+
+
+def scattered(z: Floats) -> Floats:
+    """As `imputed`, but a column with many gaps gets its usual noise in them too.
+
+    Its expected values lie in a plane, which a search for the tightest rows would settle on.
+    """
+    filled, rng = imputed(z), np.random.default_rng(0)
+    for j in np.flatnonzero(np.isnan(z).mean(axis=0) > MANY_GAPS):
+        seen = ~np.isnan(z[:, j])
+        if seen.sum() < 3:
+            continue
+        others = np.clip(filled, -5, 5)
+        others[:, j] = 1.0
+        known, ridge = others[seen], z.shape[1] / seen.sum() * np.eye(z.shape[1])
+        inverse = np.linalg.inv(known.T @ known + ridge)
+        expected = others @ (inverse @ known.T @ np.clip(z[seen, j], -3, 3))
+        held_out = (z[:, j] - expected)[seen] / (1 - np.vecdot(known @ inverse, known))
+        noise = 1.48 * np.median(np.abs(held_out)) * rng.standard_normal(len(z))
+        filled[~seen, j] = (expected + noise)[~seen]
+    return filled
 
 
 def filled_in(x: Floats) -> Floats:

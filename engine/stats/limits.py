@@ -36,7 +36,7 @@ class Law:
         given_t2: ArrayLike = 0.0,
     ) -> Floats:
         """The value that the term exceeds with probability `alpha`."""
-        half = np.asarray(size) / 2
+        half = np.broadcast_arrays(size, given)[0] / 2
         if self.dof is None:
             return self.inflation * 2 * special.gammainccinv(half, alpha)
         other, scale = self._beta(self.dof, size, given, given_t2)

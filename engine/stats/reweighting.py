@@ -13,7 +13,7 @@ from scipy import special
 
 from engine.stats.arrays import Floats, Mask
 from engine.stats.distances import distances_of
-from engine.stats.gaussian import moments, precision_of, ridged
+from engine.stats.gaussian import MANY_GAPS, moments, precision_of, ridged
 from engine.stats.limits import Law
 
 _LOOSEST = 0.025  # the usual level, reached on long references with many outliers
@@ -37,7 +37,7 @@ def regrown(z: Floats, filled: Floats, core: Mask, *, gently: bool = False) -> K
     n, p = z.shape
     # A short reference can spare few clean rows.
     rate = 0.002 if gently else float(np.clip(0.002 * n / p, 0.01, 0.1))
-    gaps = np.isnan(z).mean(axis=0)
+    gaps = np.minimum(np.isnan(z).mean(axis=0), MANY_GAPS)  # past that, `scattered` adds noise
     keep, growing, factor = core, n < _SHORT * p, 1.0
     for _ in range(_MOST_STEPS):
         kept = int(keep.sum())

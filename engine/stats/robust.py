@@ -6,7 +6,7 @@ import numpy as np
 
 from engine.stats import chebyshev, mcd
 from engine.stats.arrays import Floats, Mask
-from engine.stats.gaussian import imputed, independent_columns
+from engine.stats.gaussian import independent_columns, scattered
 from engine.stats.reweighting import regrown
 from engine.stats.scaling import robust_z
 
@@ -79,7 +79,7 @@ class _Rows:
         self.z, _, tied = robust_z(x[~self.repeats] if self.repeats.any() else x)
         self.far = np.count_nonzero(np.abs(self.z[:, tied]) > _FAR_TIED, axis=1) > 0
         self.free = self.z[:, ~tied] if tied.any() else self.z
-        self.filled = imputed(self.free)
+        self.filled = scattered(self.free)
         if self.free.size:
             tame = self.filled[np.abs(self.filled).max(axis=1) < 100]
             tame = tame[:: -(-len(tame) // max(2_000, 10 * tame.shape[1])) or 1]

@@ -9,7 +9,7 @@ import numpy as np
 from engine.stats import mcd
 from engine.stats.arrays import Floats, Mask
 from engine.stats.distances import distances_of
-from engine.stats.gaussian import imputed, moments, precision_of
+from engine.stats.gaussian import moments, precision_of, scattered
 from engine.stats.scaling import robust_z
 from engine.stats.series import run_edges
 
@@ -83,7 +83,7 @@ def _neighbours(z: Floats) -> Floats:
 def _robust_t2(z: Floats) -> Floats:
     """Per station present. The covariance is shrunk a little, so no exact relation decides."""
     p = z.shape[1]
-    sample = imputed(z[:: -(-len(z) // _SAMPLE_ROWS)])
+    sample = scattered(z[:: -(-len(z) // _SAMPLE_ROWS)])
     covariance, center = np.eye(p), np.zeros(p)
     if len(sample) >= 5 * p:
         core = np.zeros(len(sample), dtype=bool)

@@ -52,7 +52,7 @@ def test_modes_and_a_running_condition(visitor, rng, tmp_path):
     visitor.fill("Running when", "state = RUN")
     visitor.go("Control chart")
     visitor.sees("Not scored: 80 rows")
-    assert visitor.page.locator(".sw-verdict strong").inner_text() == "In control"
+    assert visitor.page.locator(".sw-verdict strong").inner_text().endswith("in control until then")
 
 
 def test_every_view_of_the_components(visitor):

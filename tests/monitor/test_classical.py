@@ -89,7 +89,7 @@ def test_a_copied_station_is_named_and_stands_in_for_its_original(rng):
 
 def test_more_stations_than_rows_gets_pca_or_a_reason(rng):
     x = simulated.rows(rng, 30, 60)
-    with pytest.raises(engine.StationwatchError, match="60 stations need at least 62"):
+    with pytest.raises(engine.StationwatchError, match="60 stations needs at least 62"):
         engine.fit(x, "classical")
     assert engine.fit(x).score(x[:1] + 30 * np.eye(60)[4])["spe", "out_of_control"].row(0)[1]
 

@@ -1,6 +1,5 @@
 """A method with its options: checking them, and fitting one chart."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -100,11 +99,11 @@ class Method:
 
     def _known(self, points: Points, alpha: float) -> Fitted:
         assert isinstance(points.values, pl.DataFrame)
-        names, mean = points.values.columns, self.mean
-        if isinstance(mean, Mapping):
-            mean = [mean.get(name, np.nan) for name in names]
-        problem = "The known mean and covariance must be arrays of numbers."
-        model = classical.known(names, _floats(mean, problem), _floats(self.covariance, problem))
+        names, problem = points.values.columns, "The known mean and covariance must be numbers."
+        mean, covariance = (
+            _floats(_in_order(x, names), problem) for x in (self.mean, self.covariance)
+        )
+        model = classical.known(names, mean, covariance)
         return Fitted(Chart(model, alpha), Sample(np.empty((0, 0)), names, points, {}), [])
 
 
@@ -128,6 +127,19 @@ def weights_of(table: Table, weights: Any) -> Floats | None:
     ):
         raise FitError(problem)
     return found
+
+
+def _in_order(known: Any, names: list[str]) -> Any:
+    """A mean or covariance that names its stations, put in the order of `names`."""
+    if isinstance(known, pl.DataFrame):  # a row of means, or a row for each of its columns
+        rows = {c.name: dict(zip(known.columns, c, strict=False)) for c in known}
+        known = known.row(0, named=True) if known.height == 1 < known.width else rows
+    if not hasattr(known, "keys") or not all(isinstance(key, str) for key in known.keys()):  # noqa: SIM118
+        return known
+    found = words.match_names(names, known.keys())
+    if absent := [name for name in names if name not in found]:
+        raise FitError(f"The known mean or covariance has no station {words.names(absent)}.")
+    return [_in_order(known[found[name]], names) for name in names]
 
 
 def _floats(values: Any, problem: str) -> Floats:

@@ -110,8 +110,8 @@ def check_rows(rows: float, p: int, what: str) -> None:
     if rows < p + 2:
         raise FitError(
             f"The reference is too short: {what} count as {rows:,.0f}, and "
-            f"{words.count(p, 'station')} need at least {p + 2:,}; give more rows or fewer "
-            "stations, or use the method 'pca'."
+            f"T² on {words.count(p, 'station')} needs at least {p + 2:,}; give more rows or fewer "
+            "stations" + " (the method 'pca' needs only 10 rows)" * (p > 8) + "."
         )
 
 

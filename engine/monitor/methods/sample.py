@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import cast
+from numbers import Integral
+from typing import Any, cast
 
 import numpy as np
 import polars as pl
@@ -72,19 +73,27 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
     return names
 
 
-def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[int] | None) -> Ints:
+def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | None) -> Ints:
     """Positions from 0, given row numbers from 1."""
     span = np.asarray((1, n) if rows is None else rows)
-    excluded = np.asarray([] if exclude is None else list(exclude))
     if span.shape != (2,) or span.dtype.kind not in "iu" or not 1 <= span[0] <= span[1] <= n:
         raise FitError(f"The reference must be a first and a last row from 1 to {n:,}, not {rows}.")
-    if excluded.size and (
-        excluded.dtype.kind not in "iu" or not 1 <= excluded.min() <= excluded.max() <= n
-    ):
-        raise FitError(f"Rows to exclude must be whole numbers from 1 to {n:,}.")
     keep = np.zeros(n, dtype=bool)
     keep[span[0] - 1 : span[1]] = True
-    keep[excluded.astype(np.int64) - 1] = False
+    for item in () if exclude is None else exclude:
+        ends = (
+            (item[0], item[-1])
+            if isinstance(item, tuple | list) and len(item) == 2
+            else (item, item)
+        )
+        if any(isinstance(end, bool) or not isinstance(end, Integral) for end in ends) or not (
+            1 <= ends[0] <= ends[1] <= n
+        ):
+            raise FitError(
+                f"Rows to exclude are whole numbers from 1 to {n:,}, or pairs of a first and a "
+                f"last row, not {item!r}."
+            )
+        keep[ends[0] - 1 : ends[1]] = False
     if not keep.any():
         raise FitError("Every row of the reference is excluded; keep some.")
     return np.flatnonzero(keep)
