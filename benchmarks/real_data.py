@@ -13,8 +13,8 @@ import engine
 from benchmarks import report
 
 ALPHA = 0.01
-_FAULT_START = 160
-_FAINT = [3, 9, 15]  # faults that barely move the readings
+FAULT_START = 160
+FAINT = [3, 9, 15]  # faults that barely move the readings
 
 
 def flags(baseline, data):
@@ -25,8 +25,8 @@ def tennessee(folder, method="auto"):
     """Normal rows flagged; faulty rows flagged over all 21 faults, and over the 18 clearer ones."""
     baseline = engine.fit(folder / "tep/train_00.csv", method, ALPHA)
     normal, *faults = (flags(baseline, folder / f"tep/test_{i:02}.csv") for i in range(22))
-    found = np.mean([fault[_FAULT_START:] for fault in faults], axis=1)
-    return normal.mean(), found.mean(), np.delete(found, np.subtract(_FAINT, 1)).mean()
+    found = np.mean([fault[FAULT_START:] for fault in faults], axis=1)
+    return normal.mean(), found.mean(), np.delete(found, np.subtract(FAINT, 1)).mean()
 
 
 def tennessee_bias(folder, method="auto"):
@@ -36,14 +36,14 @@ def tennessee_bias(folder, method="auto"):
     )
     baseline, covered = engine.fit(reference, method, ALPHA), []
     for name in reference.columns:
-        bias = 4 * reference[name].std() * (pl.int_range(pl.len()) >= _FAULT_START)
+        bias = 4 * reference[name].std() * (pl.int_range(pl.len()) >= FAULT_START)
         events = baseline.events(normal.with_columns(pl.col(name) + bias))
         rows = np.zeros(normal.height, dtype=bool)
         for first, last in events.filter(pl.col("suspects").list.contains(name))[
             "start_row", "end_row"
         ].rows():
             rows[first - 1 : last] = True
-        covered.append(rows[_FAULT_START:].mean())
+        covered.append(rows[FAULT_START:].mean())
     return np.array(covered)
 
 

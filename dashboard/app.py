@@ -7,7 +7,13 @@ from dashboard import places, ui
 PAGES = {
     "Watch": [("overview", "Overview", "home"), ("chart", "Control chart", "monitoring")],
     "Set up": [("data", "Data", "table_view"), ("baseline", "Baseline", "tune")],
-    "Analyse": [("components", "Components", "scatter_plot")],
+    "Analyse": [
+        ("components", "Components", "scatter_plot"),
+        ("regimes", "Regimes", "bubble_chart"),
+        ("classify", "Classify", "category"),
+        ("compare", "Compare", "compare_arrows"),
+        ("patterns", "Patterns", "hub"),
+    ],
 }
 
 st.set_page_config(page_icon=places.PACKAGE / "icon.svg", layout="wide", initial_sidebar_state=210)

@@ -3,7 +3,7 @@
 import html
 import re
 import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -128,6 +128,35 @@ def table(frame: "pl.DataFrame", name: str, **options: Any) -> None:
         name,
         "Download" if frame.height <= _SHOWN_ROWS else f"Download all {frame.height:,} rows",
     )
+
+
+def choice(label: str, options: Sequence[str], key: str, hint: str | None = None) -> str:
+    """One of a few fixed options, the first at first; it is kept across page switches."""
+    chosen = st.segmented_control(
+        label,
+        options,
+        default=options[0],
+        required=True,
+        key=key,
+        help=hint,
+        persist_state="session",
+    )
+    return chosen or options[0]
+
+
+def answer(sentence: str, more: Iterable[str] = ()) -> None:
+    say(sentence, "lead")
+    if text := " ".join(more):
+        say(text, "muted")
+
+
+def formats(frame: "pl.DataFrame", *shares: str) -> dict[str, Any]:
+    """For `column_config`: numbers to four digits, and the `shares` as percentages."""
+    return {
+        name: st.column_config.NumberColumn(format="percent" if name in shares else "%.4g")
+        for name, dtype in frame.schema.items()
+        if dtype.is_float()
+    }
 
 
 def tabs(key: str, sections: Mapping[str, Callable[[], None]]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import streamlit as st
 
@@ -13,6 +13,9 @@ from engine import words
 from engine.monitor.baseline import Baseline
 from engine.monitor.study import Study
 from engine.reading import Table, Upload
+
+if TYPE_CHECKING:
+    from engine import Classifier
 
 T = TypeVar("T")
 
@@ -43,6 +46,10 @@ class Work:
     options: dict[str, Any] = field(default_factory=dict)  # of engine.fit
     history: list[dict[str, Any]] = field(default_factory=list)
     out_of_service: tuple[str, ...] = ()
+    labelled: tuple[Table, Table] | None = None  # a table, and the same with modes that were found
+    stretches: dict[str, dict[str, list[tuple[int, int]]]] = field(default_factory=dict)  # by use
+    files: dict[str, list[Upload]] = field(default_factory=dict)  # by use
+    classifier: "Classifier | None" = None
     focus: Focus | None = None
     window: tuple[int, int] | None = None
     version: int = 0  # part of the keys of widgets that should start afresh after a change
@@ -52,7 +59,7 @@ class Work:
         self, name: str, inputs: object, compute: Callable[[], T], doing: str = "Working"
     ) -> T:
         """The last result under `name` if its `inputs` are the same; an error is remembered too."""
-        if name not in self._known or self._known[name][0] != inputs:
+        if name not in self._known or not _same(self._known[name][0], inputs):
             self._known.pop(name, None)
             with ui.busy(doing):
                 try:
@@ -65,7 +72,7 @@ class Work:
 
     def open(self, source: Source) -> None:
         self.source, self.second, self.out_of_service = source, None, ()
-        self.options, self.history = {}, []
+        self.options, self.history, self.labelled, self.stretches = {}, [], None, {}
         self._known.clear()
         self.look_afresh()
 
@@ -88,7 +95,13 @@ class Work:
 
     def table(self) -> Table:
         assert self.source
-        return self._read("table", self.source, self.loaded)
+        table = self._read("table", self.source, self.loaded)
+        return self.labelled[1] if self.labelled and self.labelled[0] is table else table
+
+    def add_labels(self, table: Table) -> None:
+        """Use `table`, which has the same readings, in place of the one that was read."""
+        self.labelled = None
+        self.labelled = self.table(), table
 
     def own_study(self) -> Study:
         """The first file, against the baseline that was loaded or fitted to it."""
@@ -123,6 +136,13 @@ class Work:
             lambda: engine.read(source.files, like=layout, **source.options),
             "Reading",
         )
+
+
+def _same(a: object, b: object) -> bool:
+    """Frames, like tables and baselines, are the same only if they are one object."""
+    if isinstance(a, tuple) and isinstance(b, tuple):
+        return len(a) == len(b) and all(map(_same, a, b))
+    return a is b or (not hasattr(a, "shape") and not hasattr(b, "shape") and a == b)
 
 
 def current() -> Work:

@@ -6,23 +6,41 @@ from typing import TYPE_CHECKING
 _HOMES = {
     "AmbiguousError": "errors",
     "Baseline": "monitor.baseline",
+    "Classifier": "analysis.classify.classifier",
     "Components": "analysis.components",
     "Diagnosis": "monitor.diagnosis",
+    "Discriminant": "analysis.discriminant",
+    "Regimes": "analysis.regimes",
     "RobustCovariance": "analysis.covariance",
     "State": "monitor.scoring",
     "StationwatchError": "errors",
     "Study": "monitor.study",
     "Table": "reading",
+    "association_rules": "analysis.patterns.rules",
+    "categories": "analysis.patterns.categories",
     "check_reference": "analysis.checks",
     "choose_reference": "monitor.reference",
+    "cluster": "analysis.regimes",
+    "compare_classifiers": "analysis.classify.fitting",
+    "compare_groups": "analysis.compare.means",
+    "compare_profiles": "analysis.compare.profiles",
+    "compare_to_target": "analysis.compare.means",
     "components": "analysis.components",
+    "correspondence": "analysis.patterns.correspondence",
+    "discriminate": "analysis.discriminant",
+    "find_subspace": "analysis.regimes",
     "fit": "monitor.fitting",
+    "fit_classifier": "analysis.classify.fitting",
     "generalized_variance": "analysis.companions",
+    "linear_hypothesis": "analysis.compare.means",
     "load": "monitor.baseline_file",
+    "load_classifier": "analysis.classify.classifier",
+    "manova": "analysis.compare.manova",
     "mewma": "analysis.companions",
     "mewmc": "analysis.companions",
     "read": "reading",
     "read_batches": "reading",
+    "relate_blocks": "analysis.compare.blocks",
     "robust_covariance": "analysis.covariance",
     "study": "monitor.study",
 }
@@ -30,13 +48,31 @@ __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from engine.analysis.checks import check_reference as check_reference
+    from engine.analysis.classify.classifier import Classifier as Classifier
+    from engine.analysis.classify.classifier import load_classifier as load_classifier
+    from engine.analysis.classify.fitting import compare_classifiers as compare_classifiers
+    from engine.analysis.classify.fitting import fit_classifier as fit_classifier
     from engine.analysis.companions import generalized_variance as generalized_variance
     from engine.analysis.companions import mewma as mewma
     from engine.analysis.companions import mewmc as mewmc
+    from engine.analysis.compare.blocks import relate_blocks as relate_blocks
+    from engine.analysis.compare.manova import manova as manova
+    from engine.analysis.compare.means import compare_groups as compare_groups
+    from engine.analysis.compare.means import compare_to_target as compare_to_target
+    from engine.analysis.compare.means import linear_hypothesis as linear_hypothesis
+    from engine.analysis.compare.profiles import compare_profiles as compare_profiles
     from engine.analysis.components import Components as Components
     from engine.analysis.components import components as components
     from engine.analysis.covariance import RobustCovariance as RobustCovariance
     from engine.analysis.covariance import robust_covariance as robust_covariance
+    from engine.analysis.discriminant import Discriminant as Discriminant
+    from engine.analysis.discriminant import discriminate as discriminate
+    from engine.analysis.patterns.categories import categories as categories
+    from engine.analysis.patterns.correspondence import correspondence as correspondence
+    from engine.analysis.patterns.rules import association_rules as association_rules
+    from engine.analysis.regimes import Regimes as Regimes
+    from engine.analysis.regimes import cluster as cluster
+    from engine.analysis.regimes import find_subspace as find_subspace
     from engine.errors import AmbiguousError as AmbiguousError
     from engine.errors import StationwatchError as StationwatchError
     from engine.monitor.baseline import Baseline as Baseline

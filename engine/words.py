@@ -50,6 +50,14 @@ def number(value: float, spread: float) -> str:
     return f"{value:z.{decimals}f}"
 
 
+def chance(p: float) -> str:
+    """
+    >>> chance(0.0312), chance(1e-30)
+    ('p = 0.031', 'p ≤ 0.001')
+    """
+    return f"p = {p:.2g}" if p > 0.001 else "p ≤ 0.001"
+
+
 def moment(time: datetime) -> str:
     """
     >>> moment(datetime(2024, 3, 1)), moment(datetime(2024, 3, 1, 8, 30))

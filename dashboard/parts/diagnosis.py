@@ -2,12 +2,14 @@
 
 from contextlib import suppress
 
+import polars as pl
 import streamlit as st
 
 from dashboard import ui
 from dashboard.parts import window
 from dashboard.work import Focus, Work
 from engine import Diagnosis, StationwatchError, Study, words
+from engine.analysis.classify.classifier import likeness
 from engine.charts.diagnosis import contribution_bars, station_trace
 from engine.charts.timeline import Timeline
 
@@ -56,7 +58,7 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
         if span[1] > span[0]:
             rows = f"rows {span[0]:,} to {span[1]:,}"
             where = f"{event['kind'].capitalize()} over {rows}, shown at row {found.row:,}"
-    ui.say(sentence, "lead")
+    ui.say(f"{sentence} {_likeness(work, study, span)}", "lead")
     stations = found.stations
     left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
     with left, st.container(horizontal=True, vertical_alignment="center"):
@@ -96,3 +98,17 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             )
             if order:
                 ui.table(found.terms(order), "terms")
+
+
+def _likeness(work: Work, study: Study, span: tuple[int, int]) -> str:
+    """Which known fault those rows resemble, if there is a classifier for these stations."""
+    with suppress(StationwatchError):
+        if classifier := work.classifier:
+            rows = pl.DataFrame({"start_row": [span[0]], "end_row": [span[1]]})
+            found = work.remember(
+                "likeness",
+                (study, classifier, span),
+                lambda: classifier.recognise(study.table, rows),
+            )
+            return likeness(*found.row(0)[2:])
+    return ""

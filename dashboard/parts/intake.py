@@ -61,6 +61,11 @@ def with_data(title: str) -> Work:
     """The top of a page that needs a file; without one, the page ends in an invitation."""
     work = current()
     st.title(title)
+    ask_for_data(work)
+    return work
+
+
+def ask_for_data(work: Work) -> None:
     if work.source is None:
         ui.say("There is no data yet. Drop a file here, or try a sample on the Overview page.")
         with st.container(key="drop"):
@@ -70,7 +75,6 @@ def with_data(title: str) -> Work:
             st.rerun()
         st.page_link(places.view("overview"), label="Try a sample", icon=":material/arrow_forward:")
         st.stop()
-    return work
 
 
 @contextmanager

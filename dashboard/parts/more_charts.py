@@ -44,14 +44,7 @@ def parts(work: Work, study: Study, window: Window) -> None:
 
 def heat_map(work: Work, study: Study, window: Window) -> None:
     choices = ["What the other stations imply", "Its own usual level"]
-    basis = st.segmented_control(
-        "Each station against",
-        choices,
-        default=choices[0],
-        required=True,
-        key="heat basis",
-        persist_state="session",
-    )
+    basis = ui.choice("Each station against", choices, "heat basis")
     given = basis == choices[0]
     ui.chart(
         work.remember(
@@ -64,15 +57,7 @@ def heat_map(work: Work, study: Study, window: Window) -> None:
 def companions(work: Work, study: Study, window: Window) -> None:
     baseline, table = study.baseline, study.table
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        kind = st.segmented_control(
-            "Chart",
-            list(_COMPANIONS),
-            default="MEWMA",
-            required=True,
-            key="companion",
-            persist_state="session",
-        )
-        column, meaning = _COMPANIONS[kind or "MEWMA"]
+        column, meaning = _COMPANIONS[ui.choice("Chart", list(_COMPANIONS), "companion")]
         if column == "ratio":
             options = {
                 "size": st.number_input(

@@ -24,7 +24,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
     if study and study.reference:
         first, last, spans = study.reference.first, study.reference.last, study.baseline.reference
         suspects = [name for names in study.events.head(3)["suspects"] for name in names[:2]]
-        excluded = last - first + 1 - study.baseline.n
+        excluded = sum(first <= row <= last for row in work.options.get("exclude_rows", ()))
         also = f" You excluded {words.count(excluded, 'row')}." * bool(excluded)
         ui.say(study.reference.sentence(table) + also, "lead")
     keys = [f"{end} row {work.version}" for end in ("first", "last")]
@@ -33,14 +33,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
         work.change(rows=tuple(sorted(st.session_state[key] for key in keys)))
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        action = st.segmented_control(
-            "Drag over the traces to",
-            [_SET, _EXCLUDE],
-            default=_SET,
-            required=True,
-            key="drag",
-            persist_state="session",
-        )
+        action = ui.choice("Drag over the traces to", [_SET, _EXCLUDE], "drag")
         for label, row, key in zip(("First row", "Last row"), (first, last), keys, strict=True):
             st.number_input(
                 label, 1, len(table), min(row, len(table)), key=key, on_change=typed, width=140

@@ -14,15 +14,7 @@ from engine.charts import components as charts
 
 
 def choice(label: str, options: list[str], hint: str | None = None) -> str | None:
-    return st.segmented_control(
-        label,
-        options,
-        default=options[0],
-        required=True,
-        key=f"pca {label}",
-        help=hint,
-        persist_state="session",
-    )
+    return ui.choice(label, options, f"pca {label}", hint)
 
 
 work = intake.with_data("Components")

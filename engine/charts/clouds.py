@@ -44,14 +44,14 @@ def cloud(
     return traces
 
 
-def some_of(frame: pl.DataFrame, columns: list[str]) -> pl.DataFrame:
+def some_of(frame: pl.DataFrame, columns: list[str], most: int = _MOST_POINTS) -> pl.DataFrame:
     """An even sample of a large cloud, and its outermost points."""
-    if frame.height <= _MOST_POINTS:
+    if frame.height <= most:
         return frame
     values = frame[columns].to_numpy()
     reach = (np.abs(values - np.median(values, axis=0)) / (values.std(axis=0) + 1e-300)).max(axis=1)
-    even = np.linspace(0, frame.height - 1, _MOST_POINTS - 300).astype(int)
-    return frame[np.union1d(even, np.argpartition(-reach, 300)[:300])]
+    even = np.linspace(0, frame.height - 1, most - most // 8).astype(int)
+    return frame[np.union1d(even, np.argpartition(-reach, most // 8)[: most // 8])]
 
 
 def cut_offs(x: float, y: float) -> list[dict[str, Any]]:

@@ -63,11 +63,7 @@ def loading_map(table: pl.DataFrame) -> go.Figure:
         ygap=2,
         hovertemplate="%{y}, %{x}: %{z:.3f}<extra></extra>",
     )
-    y = style.named_axis(table["station"].gather(at)) | {
-        "autorange": "reversed",
-        "showgrid": False,
-        "zeroline": False,
-    }
+    y = style.listed_axis(table["station"].gather(at))
     return style.figure(
         max(220, 60 + 24 * len(at)), [heat], xaxis={"side": "top", "showgrid": False}, yaxis=y
     )
@@ -154,11 +150,7 @@ def quality_bars(found: Components, k: int) -> go.Figure:
         marker_color=style.BLUE,
         hovertemplate="%{y}: %{x:.1%}<extra></extra>",
     )
-    y = style.named_axis(worst["station"]) | {
-        "autorange": "reversed",
-        "showgrid": False,
-        "zeroline": False,
-    }
+    y = style.listed_axis(worst["station"])
     x = {"title": "Variance reproduced", "tickformat": ".0%", "range": [0, 1]}
     return style.figure(max(220, 80 + 22 * worst.height), [bar], xaxis=x, yaxis=y)
 

@@ -49,8 +49,7 @@ def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
             "anchor": "y",
             "zeroline": True,
         },
-        yaxis=style.named_axis(top["station"], 22)
-        | {"autorange": "reversed", "showgrid": False, "zeroline": False},
+        yaxis=style.listed_axis(top["station"], 22),
     )
 
 

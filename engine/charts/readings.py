@@ -1,5 +1,7 @@
 """Pictures of a table before any judgement: its traces and its gaps."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
@@ -97,3 +99,11 @@ def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[s
     )
     timeline.shade(figure, reference, style.REFERENCE, "Reference")
     return figure
+
+
+def marked_traces(table: Table, stretches: Mapping[str, list[tuple[int, int]]]) -> go.Figure:
+    """The same, with each group's stretches in its colour."""
+    figure = stacked_traces(table, [], [])
+    for k, (name, spans) in enumerate(stretches.items()):
+        Timeline.of(table).shade(figure, spans, style.tint(style.colour(k), 0.25), style.text(name))
+    return figure.update_layout(showlegend=True)

@@ -29,6 +29,24 @@ def text(name: str, most: int = 40) -> str:
     return html.escape(short, quote=False).replace("%", "&#37;").replace("$", "&#36;")
 
 
+def colour(k: int) -> str:
+    return SERIES[k % len(SERIES)]
+
+
+def symbol(k: int) -> str:
+    """With `colour`, tells 30 classes apart; the first few differ in both."""
+    return ("circle", "diamond", "square", "x", "triangle-up")[k % 5]
+
+
+def tint(solid: str, opacity: float) -> str:
+    return f"rgba({','.join(map(str, bytes.fromhex(solid[1:])))},{opacity})"
+
+
+def listed_axis(names: Iterable[str], most: int = 28) -> dict[str, Any]:
+    """A vertical `named_axis`, read from the top."""
+    return named_axis(names, most) | {"autorange": "reversed", "showgrid": False, "zeroline": False}
+
+
 def named_axis(names: Iterable[str], most: int = 28) -> dict[str, Any]:
     """An axis whose positions 0, 1, ... carry names, which may look like numbers or repeat."""
     labels = [text(name, most) for name in names]

@@ -4,13 +4,13 @@ import sys
 
 import typer
 
-from engine.cli import fit, inspect, score
+from engine.cli import classify, fit, inspect, score
 from engine.errors import StationwatchError
 
 
 def commands() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
-    for command in (inspect.inspect, fit.fit, score.score):
+    for command in (inspect.inspect, fit.fit, score.score, classify.train, classify.classify):
         app.command()(command)
     return app
 

@@ -183,7 +183,10 @@ class Baseline:
         return stream(data, lambda batches: consume(steps(batches)), like=self.layout, **options)
 
     def rows_of(self, data: Data, first_row: int = 1) -> Points:
-        return self.rules.rows(data, self.stations, self.layout, first_row)
+        points = self.rules.rows(data, self.stations, self.layout, first_row)
+        if self.rules.by and points.modes is None:
+            return replace(points, modes=scoring.nearest_modes(self, points))
+        return points
 
     def promise(self) -> str:
         """Alpha in a sentence, also as false events over time where that is known."""

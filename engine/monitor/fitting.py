@@ -34,6 +34,7 @@ def fit(
     exclude_rows: Iterable[int | tuple[int, int]] = (),
     subgroup: str | int | None = None,
     by: str | None = None,
+    recognise_modes: bool = False,
     running: Condition | None = None,
     settling: Settling = 0,
     covariance: Any = "sample",
@@ -57,6 +58,7 @@ def fit(
     exclude_rows: rows to leave out of it, singly or as pairs of a first and a last.
     subgroup: a label column, or a size; there is then one score per subgroup.
     by: a label column; each of its values gets a chart of its own.
+    recognise_modes: data without that column is judged by the chart that fits each row best.
     running: a condition such as "speed > 10"; other rows are neither fitted nor scored.
     settling: rows, or a time such as "10m", to wait after the condition comes true.
     covariance: "sample", "successive" for successive differences, or a known matrix.
@@ -92,6 +94,7 @@ def fit(
     if not layout.long:
         layout = replace(layout, numbers=tuple(dict.fromkeys([*layout.numbers, *watched])))
     spans = [(int(at[a]) + 1, int(at[b - 1]) + 1) for a, b in runs(at)]
+    rules = replace(rules, recognise_modes=bool(recognise_modes))
     baseline = Baseline(method, charts, watched, spans, rules, rate, notes, layout)
     return _with_phase_one(baseline, table, at, list(fits.values()))
 

@@ -69,14 +69,19 @@ class Points:
         return int(np.searchsorted(self.rows, row, side="right")) - 1
 
 
-def points_of(table: Table, stations: Sequence[str], optional: Collection[str] = ()) -> Points:
+def points_of(
+    table: Table,
+    stations: Sequence[str],
+    optional: Collection[str] = (),
+    needed_by: str = "the baseline",
+) -> Points:
     """One point per row, with the `stations` matched by name. The `optional` may be absent."""
     found = words.match_names(stations, [*table.stations, *table.labels.columns])
     absent = [name for name in stations if name not in found and name not in optional]
     # In a long file a silent station simply has no lines.
     if absent and (not table.layout.long or not found):
         raise ScoreError(
-            f"The data has no station {words.names(absent)}, which the baseline needs; "
+            f"The data has no station {words.names(absent)}, which {needed_by} needs; "
             f"it has {words.names(table.stations)}."
         )
     nothing = pl.repeat(None, len(table), dtype=pl.Float64, eager=True)

@@ -4,14 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from engine import words
 from engine.monitor.methods.sample import choose_stations
-from engine.monitor.points import points_of
+from engine.monitor.points import label, points_of
 from engine.monitor.running import Running
 from engine.reading import Table
 from engine.stats.changes import earliest_steady
+from engine.stats.series import run_edges
 
 _JUDGED_ROWS = 4_000
 
@@ -21,6 +23,7 @@ class Reference:
     first: int  # rows from 1, both included
     last: int
     reason: str
+    skipped: tuple[tuple[int, int], ...] = ()  # stretches between those that are not part of it
 
     def sentence(self, table: Table) -> str:
         when = ""
@@ -37,7 +40,7 @@ def choose_reference(table: Table, options: Mapping[str, Any] | None = None) -> 
     """
     options = options or {}
     if options.get("by"):
-        return Reference(1, max(1, len(table) // 2), "the first half, so that it holds every mode")
+        return _of_every_mode(label(table, options["by"], "tell the modes apart"))
     names = choose_stations(table, options.get("stations"), options.get("subgroup"))
     values = points_of(table, names).values
     assert isinstance(values, pl.DataFrame)
@@ -49,6 +52,18 @@ def choose_reference(table: Table, options: Mapping[str, Any] | None = None) -> 
         return Reference(1, len(table), "all rows")
     found = _steady(values[rows], any_width=any_width)
     return Reference(int(rows[found.first - 1]) + 1, int(rows[found.last - 1]) + 1, found.reason)
+
+
+def _of_every_mode(modes: pl.Series) -> Reference:
+    mode = pl.first()
+    early = pl.int_range(pl.len()).over(mode) < (pl.len().over(mode) + 1) // 2
+    chosen = modes.to_frame().select(early).to_series().to_numpy()
+    half = np.arange(len(modes)) < max(1, len(modes) // 2)
+    if pl.DataFrame([modes, pl.Series("\0", half)]).group_by(mode).mean()["\0"].min() >= 0.25:  # type: ignore[operator]
+        return Reference(1, int(half.sum()), "the first half, which holds every mode")
+    last = int(np.flatnonzero(chosen)[-1]) + 1
+    skipped = tuple((int(a) + 1, int(b)) for a, b in zip(*run_edges(~chosen[:last]), strict=True))
+    return Reference(1, last, "of those, the first half of each mode's rows", skipped)
 
 
 def _steady(values: pl.DataFrame, *, any_width: bool) -> Reference:

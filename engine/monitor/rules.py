@@ -20,6 +20,7 @@ class Rules:
     out_of_service: tuple[str, ...] = ()
     on_delay: int = 1  # points out of control that make an alarm
     off_delay: int = 5  # points in control that an alarm bridges
+    recognise_modes: bool = False  # where the data has no column `by`
 
     @property
     def columns(self) -> list[str]:
@@ -38,6 +39,7 @@ class Rules:
             table = read(data, like=like)
             points = points_of(table, stations, self.out_of_service)
             assert isinstance(points.values, pl.DataFrame)
+            told = not self.recognise_modes or self.by in table.labels.columns
             running = self.running.holds(table) if self.running else None
             idle = (pl.lit(None, pl.Float64).alias(name) for name in self.out_of_service)
             points = Points(
@@ -47,7 +49,7 @@ class Rules:
                 label(table, self.subgroup, "form subgroups by")
                 if isinstance(self.subgroup, str)
                 else None,
-                modes=label(table, self.by, "tell the modes apart") if self.by else None,
+                modes=label(table, self.by, "tell the modes apart") if self.by and told else None,
                 running=None if running is None else running.fill_null(False).to_numpy(),
                 unsure=None if running is None else running.is_null().to_numpy(),
             )

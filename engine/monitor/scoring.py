@@ -196,6 +196,17 @@ def divided(
     return parts
 
 
+def nearest_modes(baseline: "Baseline", points: Points) -> pl.Series:
+    """For each point, the mode in which its readings alone are least unusual."""
+    misfits = []
+    for mode, _, own in divided(baseline, points, None):
+        chart = baseline.charts[mode]
+        scores = Chart(chart.model, chart.alpha, chart.links).scores(own)[0]
+        broken = scores["link"] * (scores["link"] > 1) if chart.links else 0
+        misfits.append((scores["t2"] / len(chart.model.stations) + broken).fill_null(np.inf))
+    return pl.Series(list(baseline.charts)).gather(np.argmin(misfits, axis=0))
+
+
 def in_order(parts: list[tuple[Ints, pl.DataFrame]], n: int) -> pl.DataFrame:
     """Each part's rows at its positions among `n`; nulls elsewhere."""
     if len(parts) == 1 and len(parts[0][0]) == n:

@@ -170,5 +170,6 @@ def study(data: Data, **options: Any) -> Study:
     defaults: dict[str, Any] = {"health": True}
     if not options.get("subgroup"):
         defaults["alpha"] = sensitivity.quiet_alpha(sensitivity.rows_per_week(table.time))
+    options["exclude_rows"] = [*options.get("exclude_rows", ()), *reference.skipped]
     baseline = fit(table, rows=(reference.first, reference.last), **defaults | options)
     return Study(baseline, table, reference)

@@ -62,10 +62,13 @@ def _of_frame(frame: pl.DataFrame | pl.LazyFrame) -> Raw:
     return Raw(pl.concat(rows(at, _SAMPLE_ROWS // 5) for at in range(0, height, step)), frames)
 
 
+def as_text(lines: list[bytes]) -> list[str]:
+    return [line.decode(errors="replace").strip("\ufeff\r\n").replace("\0", "") for line in lines]
+
+
 def _of_text(file: BinaryIO, options: Options) -> Raw:
     lines = head_lines(file)
-    text = [line.decode(errors="replace").strip("\ufeff\r\n").replace("\0", "") for line in lines]
-    found = header.find_header(text, options)
+    found = header.find_header(as_text(lines), options)
     separator, notes = found.dialect.separator, list(found.notes)
     start = sum(map(len, lines[: found.dialect.first_row - 1]))
     start += 3 * (not start and lines[0].startswith(b"\xef\xbb\xbf"))

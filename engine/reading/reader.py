@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -21,6 +21,7 @@ from engine.reading.layout import Layout, Options, ReadOptions
 from engine.reading.names import unguarded
 from engine.reading.ordering import micros, typical_step
 from engine.reading.raw import raw_of
+from engine.reading.records import records_of
 from engine.reading.single import NotStreamable, Reading
 from engine.reading.source import Opened, Upload, files_under, opened
 from engine.reading.table import Table, recut
@@ -104,6 +105,14 @@ def stream(
         return consume(_sliced(read(data, like=like, **options), None))
 
 
+def read_records(data: Data, **options: Unpack[ReadOptions]) -> pl.DataFrame:
+    """A table that need hold no readings, such as a log: text, and times where it has them."""
+    if len(items := _items(data)) != 1:
+        raise ReadError("Give one file or frame of records, with the names in its first row.")
+    with _source(items[0], chosen := Options.of(options), None) as source:
+        return records_of(source, chosen)
+
+
 def _check_rows(rows: int | None) -> None:
     if rows is not None and rows < 1:
         raise ReadError(f"A batch needs at least one row, not {rows}.")
@@ -159,17 +168,22 @@ def _title(item: Item) -> str:
 
 @contextmanager
 def _reading(item: Item, options: Options, like: Layout) -> Iterator[Reading]:
-    """Open the item and infer its layout; any failure names the item."""
     options = options.after(like.options)
+    with _source(item, options, like.sheet) as source:
+        raw = raw_of(source, options)
+        layout, notes = infer(raw, options, like)
+        yield Reading(raw, layout, like, raw.notes + notes)
+
+
+@contextmanager
+def _source(item: Item, options: Options, sheet: str | None) -> Iterator[Opened]:
+    """Any failure while it is open names the item."""
     try:
-        with ExitStack() as stack:
-            if isinstance(item, Path | Upload):
-                source = stack.enter_context(opened(item, options, like.sheet))
-            else:
-                source = Opened(item)
-            raw = raw_of(source, options)
-            layout, notes = infer(raw, options, like)
-            yield Reading(raw, layout, like, raw.notes + notes)
+        if isinstance(item, Path | Upload):
+            with opened(item, options, sheet) as source:
+                yield source
+        else:
+            yield Opened(item)
     except ReadError as error:
         error.args = (f"Cannot read {_title(item)}: {error}",)
         raise

@@ -23,7 +23,7 @@ def to_table(raw: pl.DataFrame, layout: Layout, tally: Tally) -> Table:
     """The rows that hold readings, in the order of the file, sentinels still in place."""
     values, raw = _readings(raw, layout), _dates_carried_down(raw, layout, tally)
     time = to_times(raw, layout.clock, layout.options) if layout.clock else None
-    labels = pl.DataFrame([_stripped(raw[name]) for name in layout.labels])
+    labels = pl.DataFrame([stripped(raw[name]) for name in layout.labels])
     table = Table(values, time, labels, layout=layout)
     keep = _data_rows(raw, table, tally)
     if keep is not None:
@@ -64,7 +64,7 @@ def _readings(raw: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     return values.with_columns(cleaned) if odd else values
 
 
-def _stripped(column: pl.Series) -> pl.Series:
+def stripped(column: pl.Series) -> pl.Series:
     return column.str.strip_chars().replace("", None) if column.dtype == pl.String else column
 
 
@@ -139,8 +139,8 @@ def _dates_carried_down(raw: pl.DataFrame, layout: Layout, tally: Tally) -> pl.D
     """Log sheets give the date only on the first row of each day."""
     if not layout.clock or "clock" not in layout.clock.parts:
         return raw
-    dates = _stripped(raw[layout.clock.parts["stamp"]])
-    timed = _stripped(raw[layout.clock.parts["clock"]]).count()
+    dates = stripped(raw[layout.clock.parts["stamp"]])
+    timed = stripped(raw[layout.clock.parts["clock"]]).count()
     if dates.count() > 0.6 * timed:
         return raw
     dates = dates.forward_fill()

@@ -50,6 +50,18 @@ def precision_of(covariance: Floats) -> Floats:
     return whiten.T @ whiten
 
 
+def whitening(covariance: Floats) -> Floats:
+    """(p, r) W with W'SW = I, strongest direction first; those without variance are dropped."""
+    values, vectors = np.linalg.eigh(correlation_of(covariance))
+    keep = np.flatnonzero(values > DEPENDENT * values[-1])[::-1]
+    return vectors[:, keep] / np.sqrt(values[keep]) / np.sqrt(np.diag(covariance))[:, None]
+
+
+def covariance_of(x: Floats) -> Floats:
+    """(p, p) of rows without gaps, also for one column."""
+    return np.atleast_2d(np.cov(x, rowvar=False))
+
+
 def ridged(covariance: Floats) -> Floats:
     """Invertible even if its rows lie in a plane. For columns of unit spread; may be stacked."""
     variances = np.diagonal(covariance, axis1=-2, axis2=-1)[..., None]

@@ -14,6 +14,7 @@ _SAMPLE_ROWS = 1_000
 _START_FLOPS = 3e6  # per step, over all random starts
 _FINALIST_FLOPS = 4e6
 _MOST_STEPS = 200
+_AMPLE = 100  # rows per station
 
 
 def support_size(n: int, p: int, support: float) -> int:
@@ -56,6 +57,8 @@ def concentrate(z: Floats, subset: Mask) -> tuple[Mask, float]:
         center = total / h
         covariance = (products - h * np.outer(center, center)) / (h - 1)
         t2, before = _t2(rows, center, covariance), subset[band]
+        if h > _AMPLE * z.shape[1]:  # judged without itself, a row no longer holds its own place
+            t2 = t2 / np.maximum(1 - before * t2 / h, 0.5)
         after = _smallest(t2, int(before.sum()))
         entering, leaving = rows[after & ~before], rows[before & ~after]
         if not len(entering):

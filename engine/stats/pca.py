@@ -27,6 +27,11 @@ class Axes:
         scores = (z - self.center) @ self.loadings[:, :k]
         return scores, z - self.center - scores @ self.loadings[:, :k].T
 
+    def outline(self, limit: float) -> Floats:
+        """(2, 121) the ellipse on which the T² of two columns is `limit`."""
+        angle, radii = np.linspace(0, 2 * np.pi, 121), np.sqrt(limit * self.variances)
+        return self.center[:, None] + self.loadings * radii @ [np.cos(angle), np.sin(angle)]
+
 
 def axes_of(z: Floats) -> Axes:
     """Of rows (n, p) without gaps; there are min(n - 1, p) axes."""
@@ -35,12 +40,12 @@ def axes_of(z: Floats) -> Axes:
     if n > p:
         return axes_from(center, d.T @ d / (n - 1))
     _, singular, rows = np.linalg.svd(d, full_matrices=False)
-    return Axes(center, _signed(rows[: n - 1].T), singular[: n - 1] ** 2 / (n - 1))
+    return Axes(center, signed(rows[: n - 1].T), singular[: n - 1] ** 2 / (n - 1))
 
 
 def axes_from(center: Floats, covariance: Floats) -> Axes:
     values, vectors = np.linalg.eigh(covariance)
-    return Axes(center, _signed(vectors[:, ::-1]), np.maximum(values[::-1], 0.0))
+    return Axes(center, signed(vectors[:, ::-1]), np.maximum(values[::-1], 0.0))
 
 
 def choose_components(z: Floats) -> int:
@@ -101,6 +106,7 @@ def _lengths(z: Floats) -> Floats:
     return np.linalg.norm(z - np.median(z, axis=0), axis=1)
 
 
-def _signed(loadings: Floats) -> Floats:
+def signed(loadings: Floats) -> Floats:
+    """With the largest entry of each column positive."""
     largest = np.take_along_axis(loadings, np.abs(loadings).argmax(axis=0)[None], axis=0)
     return loadings * np.sign(largest)

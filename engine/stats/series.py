@@ -75,6 +75,12 @@ def lagged(x: Floats, cold: Mask, lag: int) -> Floats:
     return earlier
 
 
+def ages(cold: Mask) -> Ints:
+    """How many rows each is past the last `cold` one, or the first."""
+    at = np.arange(len(cold))
+    return at - np.maximum.accumulate(at * cold)
+
+
 def run_edges(mask: Mask) -> tuple[Ints, Ints]:
     """Where each run of true values starts, and where it stops (exclusive)."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))

@@ -7,7 +7,7 @@ this one file borrows that of polars.
 import numpy as np
 import polars as pl
 
-from engine.stats.arrays import Floats, Mask
+from engine.stats.arrays import Floats, Ints, Mask
 
 
 def smooth(x: Floats, weight: float, before: Floats) -> Floats:
@@ -28,6 +28,16 @@ def smooth_afresh(x: Floats, weight: float, before: float, restart: Mask) -> Flo
         return np.append(x[:skip], smooth(x[skip:, None], weight, start)[:, 0])
     frame = pl.DataFrame({"x": np.append(before, x), "run": np.append(0, np.cumsum(restart))})
     return frame.select(_over_gaps(pl.col("x"), weight).over("run")).to_series().to_numpy()[1:]
+
+
+def smooth_from_zero(x: Floats, weight: float, age: Ints) -> Floats:
+    """Down each column of (n, p), starting from zero in each row whose `age` is 0."""
+    s = smooth(x, weight, np.zeros(x.shape[1]))
+    carried = np.flatnonzero(age < np.arange(len(x)))
+    if carried.size:
+        s = s.copy()
+        s[carried] -= (1 - weight) ** (age[carried, None] + 1) * s[carried - age[carried] - 1]
+    return s
 
 
 def _over_gaps(x: pl.Expr, weight: float) -> pl.Expr:

@@ -7,6 +7,7 @@ import pytest
 from driving import COMMAND
 
 import engine
+from benchmarks import simulated
 
 
 @pytest.fixture
@@ -87,3 +88,16 @@ def test_scoring_does_not_import_the_slow_libraries(run, tmp_path):
         "plotly",
         "pandas",
     }
+
+
+def test_a_classifier_is_trained_and_applied(run, tmp_path, rng):
+    for name, shift in (("ok", 0), ("leak", [0, 6, 0]), ("jam", [0, 0, -6]), ("new", [0, 6, 0])):
+        simulated.timed(simulated.rows(rng, 100, 3) + shift).write_csv(tmp_path / f"{name}.csv")
+    assert (
+        "'leak', 'jam' and 'normal'"
+        in run("train leak.csv jam.csv --normal ok.csv -o c.json").stdout
+    )
+    assert run("classify c.json new.csv -o labels.csv").returncode == 0
+    assert (pl.read_csv(tmp_path / "labels.csv")["label"] == "leak").mean() > 0.95
+    wrong = run("classify c.json oven.csv")
+    assert wrong.returncode == 2 and "which the classifier needs" in wrong.stderr

@@ -172,3 +172,20 @@ class Visitor:
         with self.page.expect_download() as found:
             self.page.get_by_role("button", name=name).last.click()
         return Path(found.value.path())
+
+    def type_in_grid(self, key, row, *values):
+        """From the second column of an editable table, downwards."""
+        grid = self.page.locator(f'[class*="st-key-{key}"] [data-testid=stDataFrame]')
+        grid.scroll_into_view_if_needed()
+        for i, value in enumerate(values):
+            box = grid.bounding_box()
+            self.page.mouse.move(box["x"] + 20, box["y"] + 33 * (row + i + 1.5), steps=2)
+            self.page.wait_for_timeout(200)
+            self.page.mouse.down()
+            self.page.mouse.up()
+            self.page.wait_for_timeout(200)
+            for key in ("ArrowRight", "Enter"):
+                self.page.keyboard.press(key, delay=100)
+            self.page.locator(".gdg-input").fill(str(value))
+            self.page.keyboard.press("Enter", delay=100)
+            self.settle()

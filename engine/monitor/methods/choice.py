@@ -101,7 +101,7 @@ class Method:
         assert isinstance(points.values, pl.DataFrame)
         names, problem = points.values.columns, "The known mean and covariance must be numbers."
         mean, covariance = (
-            _floats(_in_order(x, names), problem) for x in (self.mean, self.covariance)
+            _floats(in_order(x, names), problem) for x in (self.mean, self.covariance)
         )
         model = classical.known(names, mean, covariance)
         return Fitted(Chart(model, alpha), Sample(np.empty((0, 0)), names, points, {}), [])
@@ -129,7 +129,7 @@ def weights_of(table: Table, weights: Any) -> Floats | None:
     return found
 
 
-def _in_order(known: Any, names: list[str]) -> Any:
+def in_order(known: Any, names: list[str]) -> Any:
     """A mean or covariance that names its stations, put in the order of `names`."""
     if isinstance(known, pl.DataFrame):  # a row of means, or a row for each of its columns
         rows = {c.name: dict(zip(known.columns, c, strict=False)) for c in known}
@@ -138,8 +138,8 @@ def _in_order(known: Any, names: list[str]) -> Any:
         return known
     found = words.match_names(names, known.keys())
     if absent := [name for name in names if name not in found]:
-        raise FitError(f"The known mean or covariance has no station {words.names(absent)}.")
-    return [_in_order(known[found[name]], names) for name in names]
+        raise FitError(f"No value is given for station {words.names(absent)}.")
+    return [in_order(known[found[name]], names) for name in names]
 
 
 def _floats(values: Any, problem: str) -> Floats:

@@ -56,8 +56,9 @@ def with_health(chart: Chart, points: Points, kept: Mask) -> tuple[Chart, list[s
     )
     s = smooth(scaled, WEIGHT, np.zeros(2 * p))
     # A variance is pinned down twice as fast as a mean; but where a smooth series happens to vary
-    # little, its inertia is underestimated too.
+    # little, its inertia is underestimated too, and that of the other stations is a guide.
     slow = np.maximum(inertia(raw), np.tile(np.minimum(inertia(z), 4 * inertia(raw[:, :p])), 2))
+    slow = np.maximum(slow, np.minimum(np.median(inertia(z)), 3 * slow))
     dofs = _LEAST_DOF + len(s) * present / np.maximum(memory(s) / 2, 1.5 * slow)
     widest = np.maximum(
         np.repeat([_WIDEST_APART, _WIDEST_LEVEL], p), _BEYOND_SEEN * np.abs(s).max(axis=0)

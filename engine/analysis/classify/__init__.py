@@ -1,0 +1,1 @@
+"""Classifiers of known faults: fitting, comparing, applying and saving them."""

@@ -1,0 +1,1 @@
+"""What goes with what, in events or in any table of categories."""
