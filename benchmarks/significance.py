@@ -42,6 +42,12 @@ TESTS = {
             _groups(rng, (n // 3, 4 * n // 3), 3, phi, (3, 1)), pooled=True, independent=True
         ).p_value
     ),
+    "Two groups taking turns": lambda rng, n, phi: (
+        engine.compare_groups(simulated.rows(rng, 2 * n, 3, phi), np.arange(2 * n) // 3 % 2).p_value
+    ),
+    "Three groups mixed at random": lambda rng, n, phi: (
+        engine.manova(simulated.rows(rng, 3 * n, 3, phi), rng.integers(3, size=3 * n)).p_value
+    ),
     "MANOVA": lambda rng, n, phi: engine.manova(_groups(rng, (n, n, n), 4, phi)).p_value,
     "Parallel": lambda rng, n, phi: _profile(rng, n, phi, 0),
     "Level": lambda rng, n, phi: _profile(rng, n, phi, 1),

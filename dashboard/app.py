@@ -2,10 +2,15 @@
 
 import streamlit as st
 
-from dashboard import places, ui
+from dashboard import access, places, ui
 
 PAGES = {
-    "Watch": [("overview", "Overview", "home"), ("chart", "Control chart", "monitoring")],
+    "Watch": [
+        ("overview", "Overview", "home"),
+        ("chart", "Control chart", "monitoring"),
+        ("monitor", "Live monitor", "sensors"),
+        ("events", "Events", "notifications"),
+    ],
     "Set up": [("data", "Data", "table_view"), ("baseline", "Baseline", "tune")],
     "Analyse": [
         ("components", "Components", "scatter_plot"),
@@ -19,6 +24,7 @@ PAGES = {
 st.set_page_config(page_icon=places.PACKAGE / "icon.svg", layout="wide", initial_sidebar_state=210)
 st.logo(places.PACKAGE / "logo.svg", icon_image=places.PACKAGE / "icon.svg", size="large")
 st.html(places.PACKAGE / "style.css")
+admitted = access.admitted()
 page = st.navigation(
     {
         group: [
@@ -26,8 +32,10 @@ page = st.navigation(
             for name, title, icon in pages
         ]
         for group, pages in PAGES.items()
-    }
+    },
+    position="sidebar" if admitted else "hidden",
 )
+access.gate(admitted)
 ui.reserve_progress()
 with ui.errors_shown():
     page.run()

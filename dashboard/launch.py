@@ -8,11 +8,10 @@ from typing import Annotated
 
 import typer
 
-from dashboard import places
+from dashboard import places, sharing
 from engine import cli
 from engine.errors import StationwatchError
 
-ADDRESS = "127.0.0.1"
 _USUAL_PORT = 8501
 
 
@@ -25,20 +24,33 @@ def serve(
         list[Path] | None,
         typer.Option(exists=True, file_okay=False, help="A folder whose files the pages may open."),
     ] = None,
+    watch: Annotated[bool, typer.Option(help="Also follow the monitors' sources.")] = True,
+    address: Annotated[
+        str, typer.Option(help="Any other needs --allow or --behind-proxy.")
+    ] = "127.0.0.1",
+    allow: Annotated[
+        list[str] | None, typer.Option(help="Who may sign in: an e-mail address, or @domain.")
+    ] = None,
+    behind_proxy: Annotated[
+        bool, typer.Option("--behind-proxy", help="A proxy in front signs people in.")
+    ] = False,
 ) -> None:
     """Start the dashboard. This is also what runs when no command is given."""
-    port = _free_port(port)
+    door = sharing.Door.of(address, allow or [], behind_proxy)
+    port = _free_port(address, port)
     if data_dir:
         os.environ[places.FOLDERS_VARIABLE] = os.pathsep.join(str(d.resolve()) for d in data_dir)
     from dashboard.server import run
 
-    run(ADDRESS, port, open_browser=browser)
+    run(door, port, open_browser=browser, watch=watch)
 
 
-def _free_port(wanted: int | None) -> int:
+def _free_port(address: str, wanted: int | None) -> int:
     for port in [wanted] if wanted else range(_USUAL_PORT, _USUAL_PORT + 100):
         try:
-            with socket.create_server((ADDRESS, port)):
+            with socket.create_server(
+                (address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET
+            ):
                 return port
         except OSError as error:
             reason = os.strerror(error.errno or 0).lower()

@@ -6,21 +6,26 @@ import sys
 import threading
 import time
 import webbrowser
+from contextlib import suppress
 
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from dashboard import places
+from dashboard import places, sharing
+from dashboard.sharing import Door
+from engine.errors import StationwatchError
 
 
-def run(address: str, port: int, *, open_browser: bool) -> None:
-    hosts = [address, "localhost"]
+def run(door: Door, port: int, *, open_browser: bool, watch: bool) -> None:
+    address, hosts, sharing.door = door.address, door.hosts, door
     # Streamlit's own host list guards only the WebSocket.
     guard = Middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    app = st.App(places.PACKAGE / "app.py", middleware=[guard])
+    app = st.App(places.PACKAGE / "app.py", middleware=[guard], secrets=door.secrets())
     sys.argv = [str(places.ROOT / "app.py")]  # Streamlit looks for .streamlit beside this path
-    threading.Thread(target=_when_up, args=(address, port, open_browser), daemon=True).start()
+    threading.Thread(target=_when_up, args=(door, port, open_browser), daemon=True).start()
+    if watch:
+        threading.Thread(target=_watch, daemon=True).start()
     app.run(
         config={
             "server.address": address,
@@ -31,6 +36,7 @@ def run(address: str, port: int, *, open_browser: bool) -> None:
             "server.enableXsrfProtection": True,
             "server.enableStaticServing": False,
             "server.enableAgentApi": False,
+            "browser.serverAddress": hosts[-1],
             "browser.gatherUsageStats": False,
             "client.showErrorDetails": "none",
             "logger.hideWelcomeMessage": True,
@@ -38,13 +44,22 @@ def run(address: str, port: int, *, open_browser: bool) -> None:
     )
 
 
-def _when_up(address: str, port: int, open_browser: bool) -> None:
+def _watch() -> None:
+    import engine
+
+    try:
+        engine.watch()
+    except StationwatchError as error:
+        print(f"stationwatch: no monitor is followed. {error}", file=sys.stderr, flush=True)
+
+
+def _when_up(door: Door, port: int, open_browser: bool) -> None:
+    address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(door.address, door.address)
     while True:
-        with socket.socket() as probe:
-            if not probe.connect_ex((address, port)):
-                break
+        with suppress(OSError), socket.create_connection((address, port)):
+            break
         time.sleep(0.1)
-    url = f"http://{address}:{port}"
+    url = door.url or f"http://{address}:{port}"
     print(f"Stationwatch is at {url} (Ctrl+C stops it).", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

@@ -29,12 +29,14 @@ def notes(lines: Iterable[str]) -> None:
         st.html(f'<ul class="sw-notes">{items}</ul>')
 
 
-def verdict(found: "Verdict") -> None:
+def verdict(found: "Verdict", name: str = "", more: str = "") -> None:
+    """`name` goes above the headline, and `more`, which is HTML, at the right."""
+    name = f'<p class="sw-name">{html.escape(name)}</p>' * bool(name)
     sentence = "".join(f'<p class="sw-text">{html.escape(line)}</p>' for line in found.lead)
     st.html(
         f'<div role="status" class="sw-verdict sw-{found.state.replace(" ", "-")}">'
-        f"<strong>{html.escape(found.headline)}</strong>{sentence}"
-        f'<p class="sw-muted">{html.escape(found.detail)}</p></div>'
+        f"<div>{name}<strong>{html.escape(found.headline)}</strong>{sentence}"
+        f'<p class="sw-muted">{html.escape(found.detail)}</p></div>{more}</div>'
     )
 
 

@@ -1,6 +1,7 @@
 """One visitor's work. Nothing is read or fitted again unless what it rests on has changed."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, cast
@@ -56,12 +57,12 @@ class Work:
     _known: dict[str, tuple[object, Any]] = field(default_factory=dict)
 
     def remember(
-        self, name: str, inputs: object, compute: Callable[[], T], doing: str = "Working"
+        self, name: str, inputs: object, compute: Callable[[], T], doing: str | None = "Working"
     ) -> T:
         """The last result under `name` if its `inputs` are the same; an error is remembered too."""
         if name not in self._known or not _same(self._known[name][0], inputs):
             self._known.pop(name, None)
-            with ui.busy(doing):
+            with ui.busy(doing) if doing else nullcontext():
                 try:
                     self._known[name] = inputs, compute()
                 except engine.StationwatchError as error:

@@ -12,10 +12,13 @@ _HOMES = {
     "Discriminant": "analysis.discriminant",
     "Regimes": "analysis.regimes",
     "RobustCovariance": "analysis.covariance",
+    "Settings": "store.settings",
+    "Source": "store.settings",
     "State": "monitor.scoring",
     "StationwatchError": "errors",
     "Study": "monitor.study",
     "Table": "reading",
+    "Workspace": "store.workspace",
     "association_rules": "analysis.patterns.rules",
     "categories": "analysis.patterns.categories",
     "check_reference": "analysis.checks",
@@ -32,17 +35,22 @@ _HOMES = {
     "fit": "monitor.fitting",
     "fit_classifier": "analysis.classify.fitting",
     "generalized_variance": "analysis.companions",
+    "label_cause": "live.learning",
     "linear_hypothesis": "analysis.compare.means",
     "load": "monitor.baseline_file",
     "load_classifier": "analysis.classify.classifier",
+    "make_report": "report.contents",
     "manova": "analysis.compare.manova",
     "mewma": "analysis.companions",
     "mewmc": "analysis.companions",
+    "monitor_report": "report.contents",
     "read": "reading",
     "read_batches": "reading",
+    "refit": "live.learning",
     "relate_blocks": "analysis.compare.blocks",
     "robust_covariance": "analysis.covariance",
     "study": "monitor.study",
+    "watch": "live.watcher",
 }
 __all__ = list(_HOMES)
 
@@ -75,6 +83,9 @@ if TYPE_CHECKING:
     from engine.analysis.regimes import find_subspace as find_subspace
     from engine.errors import AmbiguousError as AmbiguousError
     from engine.errors import StationwatchError as StationwatchError
+    from engine.live.learning import label_cause as label_cause
+    from engine.live.learning import refit as refit
+    from engine.live.watcher import watch as watch
     from engine.monitor.baseline import Baseline as Baseline
     from engine.monitor.baseline_file import load as load
     from engine.monitor.diagnosis import Diagnosis as Diagnosis
@@ -86,6 +97,11 @@ if TYPE_CHECKING:
     from engine.reading import Table as Table
     from engine.reading import read as read
     from engine.reading import read_batches as read_batches
+    from engine.report.contents import make_report as make_report
+    from engine.report.contents import monitor_report as monitor_report
+    from engine.store.settings import Settings as Settings
+    from engine.store.settings import Source as Source
+    from engine.store.workspace import Workspace as Workspace
 else:
 
     def __getattr__(name: str) -> object:

@@ -9,6 +9,10 @@ class ReadError(StationwatchError):
     """The input cannot be read as a table of readings."""
 
 
+class NoRowsError(ReadError):
+    """The input holds no row of readings, or none yet."""
+
+
 class AmbiguousError(ReadError):
     """The input can be read in more than one way; setting `option` to one of `choices` decides."""
 
@@ -28,3 +32,7 @@ class ScoreError(StationwatchError):
 
 class FileError(StationwatchError):
     """A saved file cannot be opened or written."""
+
+
+class WorkspaceError(StationwatchError):
+    """The workspace cannot be used, or does not hold what was asked for."""

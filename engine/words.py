@@ -67,6 +67,17 @@ def moment(time: datetime) -> str:
     return f"{text} {time:%Z}" if time.tzinfo else text.removesuffix(" 00:00")
 
 
+def span(seconds: float) -> str:
+    """
+    >>> span(4.2), span(4_000), span(400_000)
+    ('4 s', '67 min', '5 days')
+    """
+    for size, unit in ((86_400, "days"), (3_600, "h"), (60, "min")):
+        if seconds >= 2 * size:
+            return f"{seconds / size:,.0f} {unit}"
+    return f"{max(seconds, 0):.0f} s"
+
+
 def when(time: datetime | None, row: int) -> str:
     return moment(time) if time else f"row {row:,}"
 

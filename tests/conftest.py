@@ -1,5 +1,6 @@
 import json
 import os
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,13 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def never_the_users_own_workspace():
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["STATIONWATCH_HOME"] = home
+        yield
 
 
 @pytest.fixture(scope="session")

@@ -1,5 +1,6 @@
 """The diagnosis of the chosen row or event."""
 
+from collections.abc import Callable
 from contextlib import suppress
 
 import polars as pl
@@ -10,10 +11,7 @@ from dashboard.parts import window
 from dashboard.work import Focus, Work
 from engine import Diagnosis, StationwatchError, Study, words
 from engine.analysis.classify.classifier import likeness
-from engine.charts.diagnosis import contribution_bars, station_trace
-from engine.charts.timeline import Timeline
-
-_TRACED_ROWS = 50_000
+from engine.charts.diagnosis import contribution_bars, trace_in
 
 
 def focus_of(work: Work, study: Study) -> Focus:
@@ -59,17 +57,36 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             rows = f"rows {span[0]:,} to {span[1]:,}"
             where = f"{event['kind'].capitalize()} over {rows}, shown at row {found.row:,}"
     ui.say(f"{sentence} {_likeness(work, study, span)}", "lead")
-    stations = found.stations
-    left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
-    with left, st.container(horizontal=True, vertical_alignment="center"):
+
+    def beside() -> None:
         ui.say(where, "muted")
+        zoom = window.around(*span, n)
         st.button(
             "Zoom in",
             on_click=window.show,
-            args=(work, window.around(*span, n)),
+            args=(work, zoom),
             type="tertiary",
             icon=":material/zoom_in:",
         )
+
+    alarm = position is None or event["kind"] == "alarm"  # its onset says most
+    pictures(
+        study, found, span, window.around(span[0], found.row if alarm else span[1], n, 50), beside
+    )
+
+
+def pictures(
+    study: Study,
+    found: Diagnosis,
+    span: tuple[int, int],
+    view: tuple[int, int],
+    beside: Callable[[], None],
+) -> None:
+    """The contributions, a station's trace within `view`, and the numbers."""
+    stations = found.stations
+    left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
+    with left, st.container(horizontal=True, vertical_alignment="center"):
+        beside()
     station = right.selectbox(
         "Station",
         stations["station"].to_list(),
@@ -80,12 +97,7 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
     with left:
         ui.chart(contribution_bars(found), "contributions")
     with right:
-        alarm = position is None or event["kind"] == "alarm"  # its onset says most
-        first, last = window.around(span[0], found.row if alarm else span[1], n, 50)
-        first, last = max(first, found.row - _TRACED_ROWS), min(last, found.row + _TRACED_ROWS)
-        trace = study.trace(found, station, first, last)
-        unit, shaded = study.baseline.units.get(station), (max(first, span[0]), min(last, span[1]))
-        ui.chart(station_trace(trace, Timeline.of(study.table), unit, found.row, shaded), "trace")
+        ui.chart(trace_in(study, found, station, view, span), "trace")
     numbers = st.expander(
         "Every station's numbers, and the MYT terms", key="numbers", on_change="rerun"
     )

@@ -32,11 +32,13 @@ class Grouping:
         return self.data if isinstance(self.data, Table) else next(iter(self.data.values()))
 
 
-def ways(work: Work) -> list[str]:
-    """The likeliest first."""
-    if work.source is None:
-        return [FILES, LABEL, STRETCHES]
-    return [LABEL, STRETCHES, FILES] if _labels(work) else [STRETCHES, LABEL, FILES]
+def way(work: Work, label: str, bar: Any) -> str:
+    """Of those that the open file allows."""
+    ways = [FILES, LABEL, STRETCHES]
+    if work.source:
+        ways = [LABEL] * bool(_labels(work)) + [STRETCHES, FILES]
+    with bar:
+        return ui.choice(label, ways, f"{label} {ways[0]}")
 
 
 def chosen(work: Work, way: str, use: str, names: tuple[str, str], bar: Any) -> Grouping:

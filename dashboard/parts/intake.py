@@ -11,9 +11,8 @@ import engine
 from dashboard import places, ui
 from dashboard.work import Source, Work, current
 from engine.errors import AmbiguousError, ReadError
-from engine.reading import Upload, files_under
-
-_MOST_LISTED = 2_000
+from engine.reading import Upload
+from engine.reading.source import SUFFIXES
 
 
 def uploaded(work: Work, label: str, key: str, *, show_label: bool = True) -> Source | None:
@@ -38,11 +37,7 @@ def uploaded(work: Work, label: str, key: str, *, show_label: bool = True) -> So
 
 def from_folders(key: str) -> Source | None:
     """Files under the folders named at launch; they may be of any size."""
-    files = {
-        str(path.relative_to(folder.parent)): path
-        for folder in places.data_folders()
-        for path in files_under(folder, "**/*")[:_MOST_LISTED]
-    }
+    files = places.under_data_folders(SUFFIXES)
     if not files:
         return None
     with st.container(horizontal=True, vertical_alignment="bottom"):

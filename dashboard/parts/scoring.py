@@ -1,6 +1,6 @@
 """What is being scored against what, and ways to change that."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -10,7 +10,8 @@ from dashboard.work import Source, Work
 from engine import Study
 
 
-def summary(work: Work, study: Study) -> None:
+def summary(work: Work, study: Study) -> Any:
+    """Returns its row of buttons, for more."""
     assert work.source
     against = f"It is scored against the baseline of {work.source.name}."
     if study.reference:
@@ -19,7 +20,7 @@ def summary(work: Work, study: Study) -> None:
         against = "It is scored against the baseline that you loaded."
     what = f"{(work.second or work.source).name}: {study.table.extent()}."
     ui.say(f"{what} {against} {study.baseline.promise()}", "muted")
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with (row := st.container(horizontal=True, vertical_alignment="center")):
         st.page_link(places.view("baseline"), label="Change the reference", icon=":material/tune:")
         with st.popover(
             "Score another file",
@@ -49,6 +50,7 @@ def summary(work: Work, study: Study) -> None:
                 type="tertiary",
                 icon=":material/undo:",
             )
+    return row
 
 
 def needed_study(work: Work) -> Study:

@@ -17,8 +17,7 @@ from engine.charts import classes as charts
 
 def section(work: Work) -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-    with bar:
-        way = ui.choice("Classes come from", groups.ways(work), "classify way")
+    way = groups.way(work, "Classes come from", bar)
     grouping = groups.chosen(work, way, "classes", ("normal", "Fault 1"), bar)
     stations = work.options.get("stations") if grouping.by else None
     usual = work.remember(

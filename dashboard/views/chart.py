@@ -6,7 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard import ui
-from dashboard.parts import diagnosis, events, intake, more_charts, scoring, window
+from dashboard.parts import diagnosis, events, intake, keeping, more_charts, scoring, window
 from dashboard.work import Focus
 from engine.charts import control
 
@@ -14,7 +14,8 @@ work = intake.with_data("Control chart")
 intake.needed_table(work)
 study = scoring.needed_study(work)
 ui.verdict(study.verdict)
-scoring.summary(work, study)
+with scoring.summary(work, study):
+    keeping.buttons(work, study)
 
 span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, study)
 

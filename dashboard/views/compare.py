@@ -16,8 +16,7 @@ st.title("Compare")
 question = ui.choice("Your question", [CHANGED, TARGET, SHAPE, TIED, RELATION], "question")
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 if question in (CHANGED, SHAPE):
-    with bar:
-        way = ui.choice("Groups come from", groups.ways(work), "compare way")
+    way = groups.way(work, "Groups come from", bar)
     grouping = groups.chosen(work, way, "groups", ("Before", "After"), bar)
     table = grouping.table
 else:

@@ -5,7 +5,7 @@ from contextlib import suppress
 import streamlit as st
 
 from dashboard import places, ui
-from dashboard.parts import intake
+from dashboard.parts import intake, keeping, monitors
 from dashboard.work import Source, current
 from engine import StationwatchError
 from engine.reading import Upload
@@ -27,17 +27,18 @@ SAMPLES = {
 
 work = current()
 st.title("Is your process in control?")
+with ui.errors_shown():
+    monitors.overview()
 ui.say(
     "Drop in your station readings to see which station is wrong, and what it should have read.",
     "lead",
 )
-
 with st.container(key="drop"), ui.errors_shown():
     if source := intake.uploaded(work, "Readings", "drop", show_label=False):
         intake.start(work, source)
 ui.say(
     "CSV, text, Excel, Parquet or gzip, just as it was exported. "
-    "Several files become one table. Nothing leaves this computer.",
+    "Several files become one table. Nobody else sees them unless you save a monitor.",
     "muted",
 )
 if source := intake.from_folders("drop"):
@@ -66,9 +67,13 @@ for column, (name, (title, story)) in zip(st.columns(3, border=True), SAMPLES.it
         st.markdown(f"**{title}**")
         with st.container(height="stretch"):
             ui.say(story, "muted")
-        if st.button("Try it", key=f"sample_{name}", icon=":material/play_arrow:"):
-            work.loaded = None
-            intake.start(work, Source([places.ROOT / "data" / f"simulated_{name}.csv"]))
+        path = places.ROOT / "data" / f"simulated_{name}.csv"
+        with st.container(horizontal=True, vertical_alignment="center"), ui.errors_shown():
+            if st.button("Try it", key=f"sample_{name}", icon=":material/play_arrow:"):
+                work.loaded = None
+                intake.start(work, Source([path]))
+            if name == "oven" and st.button("Try it live", icon=":material/sensors:"):
+                keeping.replay(f"{title} (simulated)", path, first_row=1_180)
 
 with st.expander("Or paste from a spreadsheet"), st.form("paste", border=False):
     text = st.text_area("Cells, with the row of names", height=160)

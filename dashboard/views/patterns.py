@@ -4,8 +4,8 @@ import polars as pl
 import streamlit as st
 
 import engine
-from dashboard import ui
-from dashboard.parts import intake, scoring
+from dashboard import access, ui
+from dashboard.parts import scoring
 from dashboard.work import current
 from engine import words
 from engine.analysis.patterns.categories import SHIFTS, is_events
@@ -13,26 +13,31 @@ from engine.analysis.patterns.correspondence import is_counts
 from engine.charts import patterns as charts
 from engine.reading import Upload, read_records
 
-EVENTS, TABLE = "Events of the open file", "A table of categories"
+EVENTS, LOG, TABLE = "Events of the open file", "A monitor's events", "A table of categories"
 TOGETHER, WITH = "What comes together?", "What goes with what?"
 
 work = current()
 st.title("Patterns")
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
-    source = ui.choice(
-        "Look in", [EVENTS, TABLE] if work.source else [TABLE, EVENTS], "patterns in"
-    )
+    known = {monitor.name: monitor for monitor in access.workspace().monitors.all()}
+    sources = [EVENTS] * bool(work.source) + [LOG] * bool(known) + [TABLE]
+    source = ui.choice("Look in", sources, f"patterns in {len(sources)}")
     question = ui.choice("Your question", [TOGETHER, WITH], "pattern question")
 
 readings = None
 if source == EVENTS:
-    intake.ask_for_data(work)
     study = scoring.needed_study(work)
     records, readings = (
         work.remember("all events", study, study.all_events, "Diagnosing every event"),
         study.table,
     )
+elif source == LOG:
+    monitor = known[bar.selectbox("Monitor", known, width=220)]
+    records = access.workspace().events.table(
+        [monitor], kinds=("alarm", "drift", "flat", "dropout")
+    )
+    records = access.workspace().history.with_labels(monitor, records)
 else:
     if file := st.file_uploader(
         "A log with a row per record, or a table of counts", key=f"records {work.version}"

@@ -150,6 +150,8 @@ def _held_out_scores(classes: Classes, shrinkage: float, own: Floats) -> Floats:
 def _p_value(groups: Groups, x: Floats) -> tuple[float, int]:
     """By permutation of independent rows; also how many rows make one of those."""
     parts = [x[groups.y == k] for k in range(len(groups.names))]
+    if batches.persistence(parts).any():
+        parts = batches.side_by_side(x, groups.y, 20) or parts
     phi, sizes = batches.persistence(parts), list(map(len, parts))
     length = batches.batch_length(phi, sizes, 6)
     length = max(length, min(len(x) // _TESTED_ROWS, min(sizes) // 6))

@@ -18,6 +18,7 @@ from engine.stats.gaussian import scattered
 from engine.stats.series import spread_blocks
 
 MOST_GROUPS = 100
+_NO_LABEL = ["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]
 # A column's name; a label per row; or for each group, its stretches as (first row, last row).
 By = str | Sequence[Any] | Mapping[str, Any] | None
 
@@ -58,7 +59,7 @@ class Groups:
 def labels_of(table: Table, by: By) -> pl.Series:
     """Text for each row; null for those in no group."""
     if isinstance(by, str):
-        return label(table, by, "take the groups from")
+        return label(table, by, "take the groups from").replace(_NO_LABEL, [None] * len(_NO_LABEL))
     if not isinstance(by, Mapping):
         found = pl.Series("class", np.asarray(by).tolist(), strict=False)
         if len(found) != len(table) or found.dtype.is_nested():

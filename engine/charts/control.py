@@ -41,29 +41,47 @@ def control_chart(study: Study, window: tuple[int, int], marked: int | None = No
     figure = against_limit(study.scores, name, timeline, window, 290, study.notable_spans)
     if study.reference:
         timeline.shade(figure, study.baseline.reference, style.REFERENCE, "Reference")
-    _add_health(figure, study, timeline, window)
-    if marked and window[0] <= marked <= window[1]:
-        x = timeline.plain(timeline.at(marked))
-        figure.add_shape(
-            type="line",
-            x0=x,
-            x1=x,
-            yref="paper",
-            y0=0,
-            y1=1,
-            line=style.line(style.GREY, 1, "dot"),
-            layer="below",
+    _add_health(figure, study.events.filter("notable"), timeline, window)
+    return _with_mark(figure, timeline, window, marked)
+
+
+def monitor_chart(
+    scores: pl.DataFrame, events: pl.DataFrame, marked: int | None = None
+) -> go.Figure:
+    """Stored scores, as each row's baseline judged it; a line shows where that changed."""
+    timeline, window = Timeline.of_scores(scores), (scores["row"][0], scores["row"][-1])
+    figure = against_limit(scores, "severity", timeline, window, 290)
+    _add_health(figure, events, timeline, window)
+    if (late := scores.filter("late").tail(BUCKETS)).height:
+        rows, look = late["row"].to_numpy(), style.dots(style.PURPLE, 8, symbol="diamond-open")
+        figure.add_scatter(
+            x=timeline.at(rows),
+            y=late["severity"].to_numpy(),
+            customdata=rows.tolist(),
+            name="Came late",
+            mode="markers",
+            **look,
         )
+    for row in scores.filter(pl.col("baseline").diff() != 0)["row"]:
+        timeline.rule(figure, row, style.line(style.GREEN, 2), "New baseline")
+    return _with_mark(figure, timeline, window, marked)
+
+
+def _with_mark(
+    figure: go.Figure, timeline: Timeline, window: tuple[int, int], marked: int | None
+) -> go.Figure:
+    if marked and window[0] <= marked <= window[1]:
+        timeline.rule(figure, marked, style.line(style.GREY, 1, "dot"))
     return figure
 
 
 def _add_health(
-    figure: go.Figure, study: Study, timeline: Timeline, window: tuple[int, int]
+    figure: go.Figure, listed: pl.DataFrame, timeline: Timeline, window: tuple[int, int]
 ) -> None:
-    """Notable drift, flat and dropout events as bars along the foot of the chart."""
+    """Drift, flat and dropout events as bars along the foot of the chart."""
     seen = (pl.col("end_row") >= window[0]) & (pl.col("start_row") <= window[1])
     for lane, (kind, colour) in enumerate(_LANES.items()):
-        events = study.events.filter("notable", seen, kind=kind)
+        events = listed.filter(seen, kind=kind)
         if events.height:
             rows = events.select("start_row", "summary_row", "end_row", again="end_row").to_numpy()
             who = [style.text(", ".join(names) or "many stations") for names in events["suspects"]]

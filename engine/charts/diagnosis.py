@@ -7,9 +7,11 @@ import polars as pl
 from engine.charts import style
 from engine.charts.timeline import Timeline, thinned
 from engine.monitor.diagnosis import LEVEL, Diagnosis
+from engine.monitor.study import Study
 
 _MOST_BARS = 10
 _HEIGHT = 300
+_TRACED_ROWS = 50_000
 
 
 def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
@@ -53,7 +55,7 @@ def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
     )
 
 
-def station_trace(
+def _station_trace(
     trace: pl.DataFrame,
     timeline: Timeline,
     unit: str | None,
@@ -92,3 +94,16 @@ def station_trace(
     if span and span[1] > span[0]:
         timeline.shade(figure, [span], style.EVENT, "Event")
     return figure
+
+
+def trace_in(
+    study: Study, found: Diagnosis, station: str, view: tuple[int, int], span: tuple[int, int]
+) -> go.Figure:
+    """Between the rows of `view`, as far as the study has them, with the event's `span` shaded."""
+    first = max(view[0], study.first_row, found.row - _TRACED_ROWS)
+    last = min(view[1], study.first_row + len(study.table) - 1, found.row + _TRACED_ROWS)
+    timeline, unit = Timeline.of(study.table, study.first_row), study.baseline.units.get(station)
+    shaded = max(first, span[0]), min(last, span[1])
+    return _station_trace(
+        study.trace(found, station, first, last), timeline, unit, found.row, shaded
+    )

@@ -57,7 +57,14 @@ def figure(height: int, traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
     defaults = {
         "height": height,
         "margin": {"l": 8, "r": 8, "t": 28, "b": 8},
-        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "title": None},
+        "legend": {
+            "orientation": "h",
+            "x": 0,
+            "y": 1,
+            "yanchor": "bottom",
+            "title": None,
+            "itemsizing": "constant",
+        },
         "hovermode": "closest",
         "template": "none",
     }

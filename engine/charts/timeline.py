@@ -19,19 +19,30 @@ class Timeline:
     """Positions of a table's rows: their times on the wall clock, or else their numbers."""
 
     positions: np.ndarray
+    rows: Ints | None = None  # their numbers, unless those are 1, 2, 3, ...
 
     @classmethod
-    def of(cls, table: Table) -> "Timeline":
-        if table.time is None or table.time[0] == table.time[-1]:
-            return cls(np.arange(1, len(table) + 1))
-        return cls(table.time.dt.replace_time_zone(None).to_numpy())
+    def of(cls, table: Table, first_row: int = 1) -> "Timeline":
+        return cls._of(table.time, first_row + np.arange(len(table)), first_row > 1)
+
+    @classmethod
+    def of_scores(cls, scores: pl.DataFrame) -> "Timeline":
+        return cls._of(scores["time"], scores["row"].to_numpy(), True)
+
+    @classmethod
+    def _of(cls, time: pl.Series | None, rows: Ints, numbered: bool) -> "Timeline":
+        if time is None or time.has_nulls() or time[0] == time[-1]:
+            return cls(rows, rows if numbered else None)
+        return cls(time.dt.replace_time_zone(None).to_numpy(), rows if numbered else None)
 
     @property
     def timed(self) -> bool:
         return self.positions.dtype.kind == "M"
 
     def at(self, rows: Any) -> Any:
-        return self.positions[np.asarray(rows) - 1]
+        if self.rows is None:
+            return self.positions[np.asarray(rows) - 1]
+        return self.positions[np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)]
 
     def rows_between(self, start: Any, end: Any) -> tuple[int, int]:
         """The first and last row in a range, as plotly or a slider gives it; at least one."""
@@ -72,6 +83,12 @@ class Timeline:
             for i, (first, last) in enumerate(spans[:200])
         ]
         figure.update_layout(shapes=[*figure.layout.shapes, *shapes])
+
+    def rule(self, figure: go.Figure, row: int, line: dict[str, Any], label: str = "") -> None:
+        x, tall = self.plain(self.at(row)), {"yref": "paper", "y0": 0, "y1": 1, "layer": "below"}
+        figure.add_shape(
+            type="line", x0=x, x1=x, line=line, name=label, showlegend=bool(label), **tall
+        )
 
     @staticmethod
     def plain(position: Any) -> Any:

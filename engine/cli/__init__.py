@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from engine.cli import classify, fit, inspect, score
+from engine.cli import classify, fit, inspect, monitor, report, score, watch
 from engine.errors import StationwatchError
 
 
@@ -12,6 +12,9 @@ def commands() -> typer.Typer:
     app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
     for command in (inspect.inspect, fit.fit, score.score, classify.train, classify.classify):
         app.command()(command)
+    for command in (report.report, watch.watch, watch.events, watch.backup):
+        app.command()(command)
+    app.add_typer(monitor.commands(), name="monitor")
     return app
 
 

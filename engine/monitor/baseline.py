@@ -138,6 +138,15 @@ class Baseline:
             raise ScoreError("At least one station has to stay in service.")
         return replace(self, rules=replace(self.rules, out_of_service=tuple(found.values())))
 
+    def with_alpha(self, alpha: float) -> "Baseline":
+        """A copy with other limits. Its `reference_scores` keep those of the fit."""
+        alpha = sensitivity.alpha_of(alpha, None, None)
+        if alpha != self.alpha and any(c.model.simulated is not None for c in self.charts.values()):
+            raise ScoreError("These limits were simulated for one alpha; fit again with the other.")
+        return replace(
+            self, charts={mode: replace(c, alpha=alpha) for mode, c in self.charts.items()}
+        )
+
     def start(self) -> State:
         """The state before any row has been seen."""
         return State(self._fingerprint)

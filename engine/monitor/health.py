@@ -64,6 +64,15 @@ class Health:
     dropout: Floats  # (p + q,) rows without a reading that make an event
 
     def limits(self, alpha: float) -> Floats:
+        if alpha not in self._limits:
+            self._limits[alpha] = self._limits_at(alpha)
+        return self._limits[alpha]
+
+    @cached_property
+    def _limits(self) -> dict[float, Floats]:
+        return {}
+
+    def _limits_at(self, alpha: float) -> Floats:
         # Far tails of smoothed values are poorly known, so the share falls faster than alpha.
         each = _RATE * min(alpha / 0.0027, 1.0) ** 2 / len(self.sds)
         student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds

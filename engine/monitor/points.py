@@ -76,6 +76,8 @@ def points_of(
     needed_by: str = "the baseline",
 ) -> Points:
     """One point per row, with the `stations` matched by name. The `optional` may be absent."""
+    if list(stations) == table.stations:
+        return Points(table.values, 1 + np.arange(len(table)), table.time)
     found = words.match_names(stations, [*table.stations, *table.labels.columns])
     absent = [name for name in stations if name not in found and name not in optional]
     # In a long file a silent station simply has no lines.

@@ -47,6 +47,10 @@ class Running:
             )
         return cls(name, test, value if number is None else number, *_settling(settling))
 
+    @property
+    def wait(self) -> Settling:
+        return timedelta(microseconds=self.settling) if self.timed else self.settling
+
     def __str__(self) -> str:
         value = f"{self.value:.10g}" if isinstance(self.value, float) else words.quoted(self.value)
         wait = duration(self.settling) if self.timed else words.count(self.settling, "row")

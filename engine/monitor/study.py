@@ -35,13 +35,15 @@ class Study:
     baseline: Baseline
     table: Table
     reference: Reference | None = None
+    first_row: int = 1  # where the table is a stretch of a longer history
 
     @cached_property
     def step(self) -> Step:
-        rows = self.baseline.rows_of(self.table)
+        rows = self.baseline.rows_of(self.table, self.first_row)
         if self.reference:
             rows = replace(rows, own=own_rows(self.baseline, len(rows)))
-        return scoring.step(self.baseline, self.baseline.start(), rows, last=True)
+        start = replace(self.baseline.start(), rows=self.first_row - 1)
+        return scoring.step(self.baseline, start, rows, last=True)
 
     @cached_property
     def scores(self) -> pl.DataFrame:

@@ -55,13 +55,13 @@ class Body:
         window = max(_WINDOW_BYTES, 6 * len(_line(self.file)))
         size = self.end - self.start
         if size <= 2 * _WINDOWS * window:
-            return self._parse(self._block(self.start, size), ())
+            return self.parse(self._block(self.start, size), ())
         parts = [self._block(self.start, 8 * window)]
         for i in range(1, _WINDOWS + 1):
             self.file.seek(self.start + 9 * window + (size - 10 * window) * i // _WINDOWS)
             _line(self.file)
             parts.append(self._block(self.file.tell(), window))
-        return self._parse(b"".join(parts), ())
+        return self.parse(b"".join(parts), ())
 
     def frames(self, numbers: Collection[str] = ()) -> Iterator[pl.DataFrame]:
         """Every row. `numbers` come as floats for as long as they are plain, and then as text."""
@@ -71,7 +71,7 @@ class Body:
             while True:
                 while len(ahead) <= _AHEAD and (block := self._block(at, BLOCK_BYTES)):
                     at += len(block)
-                    ahead.append(pool.submit(self._parse, block, numbers))
+                    ahead.append(pool.submit(self.parse, block, numbers))
                 if not ahead:
                     return
                 yield (frame := ahead.popleft().result())
@@ -98,7 +98,7 @@ class Body:
                 raise bounds.long_line()
         return block
 
-    def _parse(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame:
+    def parse(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame:
         names = [*self.columns, OVERFLOW]
         if b"\0" in block:
             block = block.replace(b"\0", b"")

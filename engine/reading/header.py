@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from engine import words
-from engine.errors import ReadError
+from engine.errors import NoRowsError, ReadError
 from engine.reading import bounds, cells
 from engine.reading.layout import Dialect, Options
 from engine.reading.names import guarded
@@ -33,7 +33,7 @@ class Header:
 def find_header(lines: list[str], options: Options) -> Header:
     """`lines` are the first lines of the file, enough of them to reach well into the data."""
     if not any(line.strip() for line in lines):
-        raise ReadError("it is empty; export it again.")
+        raise NoRowsError("it is empty; export it again.")
     if re.match(r"\s*(?:<[?!a-zA-Z]|\[?\s*\{|%PDF)", "".join(lines[:2])[:200]) and (
         max(map(len, lines[1:]), default=0) == 0 or not any(map(_has_values, lines[-3:]))
     ):
@@ -43,7 +43,7 @@ def find_header(lines: list[str], options: Options) -> Header:
     first = _first_data_row(rows, options)
     body = [row for row in rows[first:] if any(row)]
     if not body:
-        raise ReadError("it has no rows of readings, only text or a header; export it again.")
+        raise NoRowsError("it has no rows of readings, only text or a header; export it again.")
     width = Counter(map(len, body)).most_common(1)[0][0]
     if options.header_row is None:
         names_at = _names_row(rows[:first], body, width)

@@ -177,22 +177,29 @@ def _reading(item: Item, options: Options, like: Layout) -> Iterator[Reading]:
 
 @contextmanager
 def _source(item: Item, options: Options, sheet: str | None) -> Iterator[Opened]:
-    """Any failure while it is open names the item."""
-    try:
+    with naming(item):
         if isinstance(item, Path | Upload):
             with opened(item, options, sheet) as source:
                 yield source
         else:
             yield Opened(item)
+
+
+@contextmanager
+def naming(item: Item, title: str | None = None) -> Iterator[None]:
+    """Any failure in the block becomes a ReadError that names the item."""
+    start = f"Cannot read {title or _title(item)}: "
+    try:
+        yield
     except ReadError as error:
-        error.args = (f"Cannot read {_title(item)}: {error}",)
+        error.args = (start + str(error).removeprefix(start),)
         raise
     except OSError as error:
         cause = error.strerror or "it is damaged or was cut short"
-        raise ReadError(f"Cannot read {_title(item)}: {cause[0].lower()}{cause[1:]}.") from error
+        raise ReadError(f"{start}{cause[0].lower()}{cause[1:]}.") from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ReadError(
-            f"Cannot read {_title(item)}: it is damaged or was cut short; export or copy it again."
+            f"{start}it is damaged or was cut short; export or copy it again."
         ) from error
 
 

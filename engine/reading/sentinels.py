@@ -82,6 +82,12 @@ class Census:
         return low > code / 10 or (low > code / 2 and low - code > high - low)
 
 
+def certain_codes(low: float, high: float) -> list[float]:
+    """Those that need not repeat, for a station whose readings lie between `low` and `high`."""
+    census = Census(ranges={"": (low, high)})
+    return [code for code in sorted(_CERTAIN) if census._is_far("", code)]
+
+
 def _ends(columns: Sequence[pl.Series]) -> tuple[Sequence[Any], Sequence[Any]]:
     if len({len(column) for column in columns}) == 1:  # as a frame, they are done side by side
         frame = pl.DataFrame(columns)

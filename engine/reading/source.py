@@ -40,13 +40,15 @@ class Opened:
     sheets: tuple[str, ...] = ()
 
 
-def files_under(folder: Path, pattern: str = "*") -> list[Path]:
+def files_under(
+    folder: Path, pattern: str = "*", suffixes: tuple[str, ...] = SUFFIXES
+) -> list[Path]:
     """The data files in a folder, by name. Hidden files and links that lead out are left out."""
     root = folder.resolve()
     return sorted(
         path
         for path in folder.glob(pattern)
-        if path.suffix.lower() in SUFFIXES
+        if path.suffix.lower() in suffixes
         and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
         and path.is_file()
         and path.resolve().is_relative_to(root)
@@ -135,7 +137,7 @@ def _as_utf8(file: BinaryIO, chosen: str | None, out: BinaryIO) -> Opened:
     head = file.read(_HEAD)
     while head[-1:] > b"\x7f" and len(head) < 2 * _HEAD and (more := file.read(2)):
         head += more  # never stop inside a character
-    encoding = chosen or _encoding_of(head)
+    encoding = chosen or encoding_of(head)
     try:
         text = head.decode(encoding, errors="replace")
     except (LookupError, UnicodeError):
@@ -155,7 +157,7 @@ def _as_utf8(file: BinaryIO, chosen: str | None, out: BinaryIO) -> Opened:
     return Opened(out, [f"The text was read as {encoding}."] * (encoding != "utf_8"))
 
 
-def _encoding_of(head: bytes) -> str:
+def encoding_of(head: bytes) -> str:
     import charset_normalizer
 
     best = charset_normalizer.from_bytes(

@@ -9,11 +9,12 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import special
 
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Ints
 from engine.stats.series import autocorrelation, memory
 
 _MEMORIES = 2.5  # per batch
 _JUDGED_CELLS = 400_000
+_MOST_STRETCHES = 2_000
 
 
 def persistence(groups: Sequence[Floats]) -> Floats:
@@ -29,6 +30,25 @@ def persistence(groups: Sequence[Floats]) -> Floats:
     # Noise on top of a slow drift hides it from the first lag.
     drifting = np.where(slowest > 2 * (1 + first) / np.maximum(1 - first, 1e-9), slowest, 1.0)
     return np.clip(np.maximum(first, (drifting - 1) / (drifting + 1)), 0.0, 1 - len(groups) / n)
+
+
+def side_by_side(x: Floats, y: Ints, wanted: int) -> list[Floats] | None:
+    """For groups that take turns, such as shifts: a row each per stretch of time, with the drift
+    that they share taken out. None if they do not alternate enough for `wanted` stretches.
+
+    The rows serve for differences between the groups only, and are worth (K − 1)/K as many.
+    """
+    sizes = np.bincount(y)
+    count = min(int(np.count_nonzero(np.diff(y))) // (2 * len(sizes)), _MOST_STRETCHES)
+    if count < wanted or (len(sizes) > 2 and sizes.max() > 2 * sizes.min()):
+        return None
+    edges = np.linspace(0, len(x), count + 1).astype(int)[:-1]
+    means = np.array([x[y == k].mean(axis=0) for k in range(len(sizes))])
+    parts = np.array(
+        [np.add.reduceat((x - m) * (y == k)[:, None], edges) for k, m in enumerate(means)]
+    )
+    parts *= count / sizes[:, None, None]
+    return list(means[:, None] + (parts - parts.mean(axis=0)) / np.sqrt(1 - 1 / len(sizes)))
 
 
 def batch_length(phi: Floats, sizes: Sequence[int], wanted: int) -> int:

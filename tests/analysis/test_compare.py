@@ -115,6 +115,14 @@ def test_profiles_tell_level_from_shape(rng, shift, rejected):
     )
 
 
+def test_a_drift_that_alternating_groups_share_does_not_hide_their_difference(rng):
+    night = np.arange(2_000) // 8 % 2
+    x = 5 * simulated.rows(rng, 2_000, 3, 0.999) + simulated.rows(rng, 2_000, 3)
+    x[:, 1] += 0.4 * night
+    assert "'x2' is 0." in engine.compare_groups(x, night).summary
+    assert significance.rejected("Two groups taking turns", 300, 0.8, runs=300) < 0.1
+
+
 def test_a_repeated_relation_counts_once(rng):
     x = simulated.rows(rng, 30, 3)
     found = engine.linear_hypothesis(

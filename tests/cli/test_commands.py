@@ -101,3 +101,22 @@ def test_a_classifier_is_trained_and_applied(run, tmp_path, rng):
     assert (pl.read_csv(tmp_path / "labels.csv")["label"] == "leak").mean() > 0.95
     wrong = run("classify c.json oven.csv")
     assert wrong.returncode == 2 and "which the classifier needs" in wrong.stderr
+
+
+def test_a_monitor_is_added_watched_reported_and_backed_up(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATIONWATCH_HOME", str(tmp_path / "home"))
+    run("fit oven.csv --rows 1:1000 -o b.json")
+    assert run("monitor add oven b.json absent.csv").returncode == 2
+    assert "about 1 a week" in run("monitor add oven b.json oven.csv").stdout
+    assert run("watch --once").returncode == 0
+    assert run("monitor list").stdout.startswith("oven: Out of control since 2026-03-06 16:30")
+    assert "Zone 5" in run("events").stdout
+    for what in ("--monitor oven", "b.json oven.csv"):
+        assert "Out of control" in run(f"report {what} -o r.html").stdout
+        assert "Station &#39;Zone 5 (°C)&#39; read" in (tmp_path / "r.html").read_text()
+    assert (
+        run("backup workspace.sqlite").returncode
+        == 0
+        == run("monitor remove oven --yes").returncode
+    )
+    assert run("monitor list").stdout == "" and len(engine.Workspace(tmp_path).monitors.all()) == 1

@@ -1,5 +1,6 @@
 """Starting the dashboard, and driving it in Chromium as a person would."""
 
+import re
 import shutil
 import socket
 import subprocess
@@ -9,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
+from services import free_port
 
 COMMAND = Path(sys.executable).parent / "stationwatch"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
@@ -17,10 +19,9 @@ expect.set_options(timeout=30_000)
 
 
 @contextmanager
-def serving(*arguments, command=COMMAND, **popen):
+def serving(*arguments, command=COMMAND, port=None, **popen):
     """Yields the address and the process."""
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = port or free_port()
     line = [command, "serve", "--no-browser", "--port", str(port), *arguments]
     with subprocess.Popen(line, **popen) as process:
         try:
@@ -49,14 +50,24 @@ def chromium():
 
 
 class Visitor:
-    def __init__(self, browser, url, theme="light", height=1400):
+    def __init__(
+        self,
+        browser,
+        url,
+        theme="light",
+        height=1400,
+        first="Is your process in control?",
+        headers=None,
+    ):
         self.context = browser.new_context(
-            viewport={"width": 1280, "height": height}, color_scheme=theme
+            viewport={"width": 1280, "height": height},
+            color_scheme=theme,
+            extra_http_headers=headers,
         )
         self.page, self.requests = self.context.new_page(), []
         self.page.on("request", lambda request: self.requests.append(request.url))
         self.page.goto(url)
-        self.sees("Is your process in control?")
+        self.sees(first)
         self.settle()
 
     def settle(self):
@@ -96,8 +107,10 @@ class Visitor:
         self.page.get_by_test_id("stSidebarNav").get_by_role("link", name=title).click()
         self.settle()
 
-    def press(self, name, role="button"):
-        self.page.get_by_test_id("stMain").get_by_role(role, name=name).first.click()
+    def press(self, name, role="button", exact=False):
+        self.page.get_by_test_id("stMain").get_by_role(
+            role, name=re.compile(f"{re.escape(name)}$") if exact else name
+        ).first.click()
         self.settle()
 
     def tab(self, name):
@@ -113,12 +126,13 @@ class Visitor:
         field.press("Enter")
         self.settle()
 
-    def choose(self, label, option):
+    def choose(self, label, option, close=True):
         field = self.page.get_by_role("combobox", name=label)
         field.click()
         field.fill(option)
         self.page.get_by_role("option", name=option).last.click()
-        self.page.keyboard.press("Escape")
+        if close:
+            self.page.keyboard.press("Escape")
         self.settle()
 
     def plot(self, key):
@@ -168,9 +182,9 @@ class Visitor:
         self.page.mouse.up()
         self.settle()
 
-    def download(self, name):
+    def download(self, name, which=-1):
         with self.page.expect_download() as found:
-            self.page.get_by_role("button", name=name).last.click()
+            self.page.get_by_role("button", name=name).nth(which).click()
         return Path(found.value.path())
 
     def type_in_grid(self, key, row, *values):

@@ -49,7 +49,7 @@ def relate_blocks(
     if not all(blocks) or set(blocks[0]) & set(blocks[1]):
         raise FitError("Each block needs a station or more, and no station can be in both.")
     samples = Samples.of(table, None, [*blocks[0], *blocks[1]], independent, least=1)
-    x, names = samples.parts[0], samples.stations
+    x, names = samples.x, samples.stations
     a = len(set(names) & set(blocks[0]))
     if not 0 < a < len(names):
         raise FitError("One block has no station that varies; choose others.")

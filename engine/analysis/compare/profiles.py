@@ -45,8 +45,9 @@ def compare_profiles(
     means, notes = samples.means(pooled=pooled)
     steps = [mean.mapped(np.diff(np.eye(p), axis=0)) for mean in means]
     levels = [mean.mapped(np.full((1, p), 1 / p)) for mean in means]
-    sizes = np.array([mean.n for mean in means])
+    sizes, means = np.bincount(samples.y), samples.means(pooled=pooled, contrasts=False)[0]
     found = {"parallel": _alike(steps, pooled), "level": _alike(levels, pooled)} if k > 1 else {}
+    steps = [mean.mapped(np.diff(np.eye(p), axis=0)) for mean in means]
     found["flat"] = _zero(Estimate.of(steps, (sizes / sizes.sum()).tolist(), pooled=pooled))
     if len(units := {samples.units[s] for s in samples.stations if s in samples.units}) > 1:
         notes = [

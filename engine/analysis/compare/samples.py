@@ -10,7 +10,7 @@ from engine.analysis.groups import By, groups_of
 from engine.errors import FitError
 from engine.reading import Data
 from engine.stats import batches
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Ints
 from engine.stats.gaussian import covariance_of, independent_columns
 from engine.stats.hotelling import Mean
 
@@ -21,7 +21,8 @@ _MOST_STATIONS = 1_000
 class Samples:
     stations: list[str]
     names: list[str]
-    parts: list[Floats]  # without gaps, in time order
+    x: Floats  # without gaps, in time order
+    y: Ints
     units: dict[str, str]
     notes: list[str]
     independent: bool  # whether the user vouches for that
@@ -46,24 +47,32 @@ class Samples:
         elif not whole.all():
             notes.append(f"Left out {words.count(int((~whole).sum()), 'row')} with gaps.")
             groups = groups.only(whole)
-        x, each = groups.filled(), range(len(groups.names))
-        parts = [x[groups.y == k] for k in each] if len(each) > 1 else [x]
-        return cls(groups.stations, groups.names, parts, groups.layout.units, notes, independent)
+        x, units = groups.filled(), groups.layout.units
+        return cls(groups.stations, groups.names, x, groups.y, units, notes, independent)
 
     def means(
-        self, matrix: Floats | None = None, *, pooled: bool = False
+        self, matrix: Floats | None = None, *, pooled: bool = False, contrasts: bool = True
     ) -> tuple[list[Mean], list[str]]:
-        """Each group's mean of the stations, or of `matrix` times them, and the notes."""
-        parts = self.parts if matrix is None else [part @ matrix.T for part in self.parts]
-        p, sizes = parts[0].shape[1], list(map(len, parts))
-        self._check_size([size - 1.0 for size in sizes], p, pooled, "")
-        phi = np.zeros(p) if self.independent else batches.persistence(parts)
-        length = batches.batch_length(
-            phi, sizes, -(-(3 * p + 10) // (len(parts) if pooled else 1)) + 1
-        )
+        """Each group's mean of the stations, or of `matrix` times them, and the notes.
+
+        With `contrasts`, their covariances need only be right for differences between groups.
+        """
+        x, k = self.x if matrix is None else self.x @ matrix.T, len(self.names)
+        parts, p, worth = [x[self.y == i] for i in range(k)] if k > 1 else [x], x.shape[1], 1.0
+        self._check_size([len(part) - 1.0 for part in parts], p, pooled, "")
+        phi, wanted = np.zeros(p) if self.independent else batches.persistence(parts), 3 * p + 10
+        notes = list(self.notes)
+        if contrasts and phi.any() and (paired := batches.side_by_side(x, self.y, wanted)):
+            parts, phi, worth = paired, batches.persistence(paired[:-1]), 1 - 1 / k
+            notes.append(
+                "Rows resemble their neighbours and the groups take turns, so they are compared "
+                f"within {len(parts[0]):,} stretches of time."
+            )
+        wanted = int(wanted / (k * worth if pooled else worth)) + 2
+        length = batches.batch_length(phi, list(map(len, parts)), wanted)
         rows = [batches.independent_rows(part, phi, length) for part in parts]
         carry = batches.carry_over(float(phi.mean()), length) ** 2
-        dofs = [(len(r) - 1) * (1 - carry) / (1 + carry) for r in rows]
+        dofs = [(len(r) - 1) * worth * (1 - carry) / (1 + carry) for r in rows]
         self._check_size(
             dofs, p, pooled, " Its rows resemble their neighbours, and count as fewer."
         )
@@ -73,14 +82,14 @@ class Samples:
         ]
         names = self.stations if matrix is None else [f"combination {i + 1}" for i in range(p)]
         check_rank(np.sum([mean.covariance for mean in means], axis=0), names)
-        return means, self.notes + [allowance(length)] * bool(phi.any())
+        return means, notes + [allowance(length)] * bool(phi.any() and worth == 1)
 
     def _check_size(self, dofs: list[float], p: int, pooled: bool, why: str) -> None:
         fewest = int(np.argmin(dofs))
         if dofs[fewest] <= 0 or (sum(dofs) if pooled else dofs[fewest]) < p:
             who = words.quoted(self.names[fewest]) if len(dofs) > 1 else "The data"
             raise FitError(
-                f"{who} has too few rows ({len(self.parts[fewest]):,}) for a test on "
+                f"{who} has too few rows ({np.bincount(self.y)[fewest]:,}) for a test on "
                 f"{words.count(p, 'station')}.{why} Give more rows, or choose fewer stations."
             )
 

@@ -25,11 +25,13 @@ def categories(
     frame = data if isinstance(data, pl.DataFrame) else read_records(data)
     times = frame.select(pl.col(pl.Datetime, pl.Date))
     if is_events(frame):
-        rows, frame = frame["start_row"], frame[[name for name in _OF_EVENTS if name in frame]]
+        labels = frame["labels"].struct.unnest() if "labels" in frame else pl.DataFrame()
+        if table is not None and table.labels.width:
+            labels = table.labels[frame["start_row"] - 1]
+        frame = frame[[name for name in _OF_EVENTS if name in frame]]
+        frame = frame.hstack([column for column in labels if column.name not in frame])
         if frame["suspects"].dtype == pl.String:  # as it was exported
             frame = frame.with_columns(pl.col("suspects").str.split(", "))
-        if table is not None and table.labels.width:
-            frame = frame.hstack([c.gather(rows - 1) for c in table.labels if c.name not in frame])
     columns = [_as_category(column) for column in frame if _is_category(column)]
     if times.width and times[:, 0].count():
         columns += [c for c in _calendar(times[:, 0], shifts) if c.name not in frame]

@@ -16,7 +16,7 @@ from engine.stats.itemsets import frequent
 
 _MOST_ITEMS, _MOST_SETS = 300, 3_000
 _LEAST_RECORDS = 5
-_NEAR = 5  # rows between events that count as together
+_NEAR = 5  # rows between the starts of events that count as together
 _SCHEMA: dict[str, Any] = {
     "if": pl.List(pl.String),
     "then": pl.String,
@@ -46,8 +46,8 @@ def association_rules(
 ) -> Rules:
     """Rules of up to `size` items, in at least two records and a `support` share of them.
 
-    data: events, of which those that overlap make one record of their suspects; a list of items
-        per record; or a table, where an item is a column's value, or a column that says yes.
+    data: events, of which those that start together make one record of their suspects; a list of
+        items per record; or a table, where an item is a column's value, or a column that says yes.
     columns: those to take items from. Naming any makes each event a record of its own.
     """
     if not (0 <= support <= 1 and 0 <= confidence <= 1 and size in range(2, 6)):
@@ -115,9 +115,8 @@ def _records(data: Data, columns: Sequence[str] | None) -> pl.DataFrame:
     found = categories(frame)
     if columns is not None or not is_events(frame):
         return found[named_columns(found, columns)] if columns else found
-    ends = pl.col("end_row").cum_max().shift(fill_value=-_NEAR)
-    events = frame.select("start_row", "end_row", found["suspects"]).sort("start_row")
-    together = (pl.col("start_row") > ends + _NEAR).cum_sum().alias("together")
+    events = frame.select("start_row", found["suspects"]).sort("start_row")
+    together = (pl.col("start_row").diff().fill_null(0) > _NEAR).cum_sum().alias("together")
     return events.group_by(together).agg(pl.col("suspects").explode().drop_nulls())[["suspects"]]
 
 

@@ -1,0 +1,1 @@
+"""Following sources, storing what their baselines find, and telling people."""

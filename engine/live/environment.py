@@ -1,0 +1,28 @@
+"""Addresses that hold passwords live in the environment; only their names are stored or shown."""
+
+import os
+
+from engine import words
+from engine.errors import StationwatchError
+
+DATABASES, CHANNELS = "STATIONWATCH_DB_", "STATIONWATCH_NOTIFY_"
+
+
+def names(prefix: str) -> list[str]:
+    return sorted(
+        name.removeprefix(prefix).lower() for name in os.environ if name.startswith(prefix)
+    )
+
+
+def secret(prefix: str, name: str) -> str:
+    variable = prefix + name.upper()
+    if value := os.environ.get(variable, "").strip():
+        return value
+    raise StationwatchError(
+        f"The watcher's environment has no variable {words.quoted(variable)}; set it."
+    )
+
+
+def public_url() -> str:
+    """Where people reach the dashboard, for links and for sign-in; '' if it is not set."""
+    return os.environ.get("STATIONWATCH_URL", "").strip().rstrip("/")

@@ -1,0 +1,196 @@
+"""Scoring a monitor's new rows, and storing all that follows from them in one transaction."""
+
+import time
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.errors import StationwatchError
+from engine.live import messages
+from engine.monitor.points import label
+from engine.monitor.scoring import State, Step
+from engine.reading import Table
+from engine.reading.ordering import micros
+from engine.stats.arrays import Ints
+from engine.store.events import OF_SOURCE, Event, is_shelved
+from engine.store.history import OF_EVENT
+from engine.store.monitors import Monitor
+from engine.store.workspace import Workspace
+
+if TYPE_CHECKING:
+    from engine.analysis.classify.classifier import Classifier
+
+_KEPT_LABELS = 8
+
+
+class Recorder:
+    """Raises `Overtaken` if the monitor has been changed or moved on by anyone else."""
+
+    def __init__(self, workspace: Workspace, monitor: Monitor):
+        with workspace.database.transaction("DEFERRED"):
+            self.monitor = workspace.monitors.get(monitor.id)
+            self.progress = workspace.monitors.progress(monitor)
+            self._going = workspace.events.going_on(monitor)
+        self.baseline, self._workspace = (
+            workspace.monitors.baseline(self.monitor.baseline),
+            workspace,
+        )
+        fresh = replace(self.baseline.start(), rows=self.progress.rows)
+        self._state = State.load(self.progress.state) if self.progress.state else fresh
+
+    def take(
+        self, table: Table | None, cursor: bytes | None = None, repeats_until: int | None = None
+    ) -> int:
+        """The number of rows stored. Those up to `repeats_until` are skipped if their time is."""
+        workspace, monitor, before = self._workspace, self.monitor, self.progress
+        after = replace(before, cursor=cursor or before.cursor)
+        times = None if table is None or table.time is None else micros(table.time)
+        if (
+            table
+            and times is not None
+            and repeats_until is not None
+            and (old := times <= repeats_until).any()
+        ):
+            old[old] = workspace.history.has_times(monitor, times[old])
+            table, times = table[np.flatnonzero(~old)], times[~old]
+        if not table:
+            with workspace.database.transaction():
+                moved = workspace.monitors.advance(monitor, after)
+            self.progress = moved
+            return 0
+
+        step, rows = (
+            self.baseline.step(self._state, table),
+            self.baseline.rows_of(table) if self.baseline.rules.subgroup else None,
+        )
+        late, newest = _late(times, before.newest)
+        zone = (
+            getattr(table.time.dtype, "time_zone", None) if table.time is not None else before.zone
+        )
+        after = replace(
+            after,
+            rows=step.state.rows,
+            newest=newest,
+            zone=zone,
+            heard_at=time.time(),
+            state=step.state.to_json(),
+        )
+        found = _found(step)
+        with workspace.database.transaction():
+            moved = workspace.monitors.advance(monitor, after)
+            values = (rows or step.points).finite()
+            workspace.history.add_readings(
+                monitor, before.rows + 1, times, values, self._labels(table)
+            )
+            workspace.history.add_scores(
+                monitor, step.scores, set((before.rows + 1 + late).tolist())
+            )
+            going = self._logged(found)
+        self.progress, self._state, self._going = moved, step.state, going
+        return len(table)
+
+    def report(self, kind: str, problem: str | None) -> None:
+        """Open an event about the source itself, or with None close it."""
+        known = next((event for event in self._going if event["kind"] == kind), None)
+        if (known is None) == (problem is None):
+            return
+        now, row = datetime.now().replace(microsecond=0), self.progress.rows
+        found = known or {
+            "kind": kind,
+            "start_row": row,
+            "end_row": row,
+            "suspects": [],
+            "start_time": now,
+            "summary": problem,
+        }
+        with self._workspace.database.transaction():
+            moved = self._workspace.monitors.advance(self.monitor, self.progress)
+            stored = self._put(found | {"open": known is None, "end_time": now}, known)
+        self.progress, self._going = (
+            moved,
+            [e for e in (*self._going, stored) if e["open"] and e is not known],
+        )
+
+    def _logged(self, found: list[Event]) -> list[Event]:
+        """Each finding goes on from the open event that it matches, or is a new one."""
+        left = [event for event in self._going if event["kind"] not in OF_SOURCE]
+        going = [event for event in self._going if event["kind"] in OF_SOURCE]
+        for event in found:
+            known = next((other for other in left if _is_same(event, other)), None)
+            left = [other for other in left if other is not known]
+            going.append(self._put(event | self._recognised(event, known), known))
+        for event in left:
+            self._put(event | {"open": False}, event)
+        return [event for event in going if event["open"]]
+
+    def _put(self, event: Event, known: Event | None) -> Event:
+        stored = self._workspace.events.put(self.monitor, event, known and known["id"])  # type: ignore[arg-type]
+        if known is None and not is_shelved(stored):
+            channels = self.monitor.settings.channels
+            self._workspace.outbox.add(stored["id"], channels, *messages.of_event(stored))
+        return stored
+
+    def _recognised(self, event: Event, known: Event | None) -> Event:
+        """Asked again each time that an event has grown by half, and when it ends."""
+        first, last = event["start_row"], min(event["end_row"], event["start_row"] + OF_EVENT)
+        grown = (
+            known is None
+            or _size(first, last) != _size(first, known["end_row"])
+            or not event["open"]
+        )
+        if self._classifier and event["kind"] in ("alarm", "drift") and grown:
+            with suppress(StationwatchError):
+                table = self._workspace.history.readings(self.monitor, first, last)[1]
+                span = pl.DataFrame({"start_row": [1], "end_row": [len(table)]})
+                return self._classifier.recognise(table, span)[:, 2:].row(0, named=True)
+        return {}
+
+    def _labels(self, table: Table) -> pl.DataFrame:
+        """Those that the baseline needs, and a few more, such as the product."""
+        needed = words.match_names(
+            self.baseline.rules.columns, [*table.stations, *table.labels.columns]
+        )
+        names = [*needed.values(), *table.labels.columns[:_KEPT_LABELS]]
+        wanted = [name for name in dict.fromkeys(names) if name not in self.baseline.stations]
+        return pl.DataFrame([label(table, name, "store") for name in wanted])
+
+    @cached_property
+    def _classifier(self) -> "Classifier | None":
+        if content := self._workspace.monitors.classifier(self.monitor):
+            from engine.analysis.classify.classifier import load_classifier
+
+            return load_classifier(content)
+        return None
+
+
+def _found(step: Step) -> list[Event]:
+    if not step.findings:
+        return []
+    events = [*step.events.to_dicts(), *step.open_events.to_dicts()]
+    return sorted(events, key=lambda event: event["start_row"])
+
+
+def _late(times: Ints | None, newest: int | None) -> tuple[Ints, int | None]:
+    """The positions of rows older than one before them, and the newest time of all."""
+    if times is None:
+        return np.empty(0, np.int64), newest
+    highest = np.maximum.accumulate(np.append(times[0] if newest is None else newest, times))
+    return np.flatnonzero(times < highest[1:]), int(highest[-1])
+
+
+def _is_same(event: Event, other: Event) -> bool:
+    """Stations that fell silent together may come back one by one, which splits their event."""
+    if any(event.get(name) != other[name] for name in ("kind", "start_row", "mode")):
+        return False
+    shared = set(event["suspects"]) & set(other["suspects"])
+    return event["kind"] == "alarm" or event["suspects"] == other["suspects"] or bool(shared)
+
+
+def _size(first: int, last: int) -> int:
+    return int(np.log(min(last - first, OF_EVENT) + 1) / np.log(1.5))

@@ -1,0 +1,21 @@
+import pytest
+from plant import Plant
+from services import http_receiver
+
+
+@pytest.fixture
+def plant(tmp_path, rng, monkeypatch):
+    for name in ("follower._GRACE", "follower._RETRY_EVERY", "follower._QUERY_EVERY"):
+        monkeypatch.setattr(f"engine.live.{name}", 0)
+    for name in ("growing._REWRITING", "folder._QUIET"):
+        monkeypatch.setattr(f"engine.live.{name}", 0.2)
+    found = Plant(tmp_path, rng)
+    yield found
+    found.watcher.close()
+
+
+@pytest.fixture
+def receiver(monkeypatch):
+    with http_receiver() as server:
+        monkeypatch.setenv("STATIONWATCH_NOTIFY_HOOK", server.address)
+        yield server

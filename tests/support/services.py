@@ -1,0 +1,120 @@
+"""Real servers on loopback, for the tests to talk to."""
+
+import email
+import email.policy
+import json
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+import threading
+import time
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from aiosmtpd.controller import Controller
+
+PASSWORD = "pw-that-must-not-show"
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        return free.getsockname()[1]
+
+
+def eventually(check, seconds=60):
+    """The first true result."""
+    deadline = time.monotonic() + seconds
+    while not (result := check()):
+        assert time.monotonic() < deadline, "it never came true"
+        time.sleep(0.05)
+    return result
+
+
+@contextmanager
+def http_receiver():
+    """Its `received` are the JSON bodies; it answers with `status`."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            if server.status == 200 and body.endswith(b"}"):
+                server.received.append(json.loads(body))
+            self.send_response(server.status)
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.received, server.status, server.handle_error = [], 200, lambda *_: None
+        server.address = f"json://127.0.0.1:{server.server_port}/{PASSWORD}"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
+
+
+@contextmanager
+def mail_server():
+    """Yields an Apprise address, and the list that mails are put in."""
+    mails, port = [], free_port()
+
+    class Handler:
+        async def handle_DATA(self, server, session, envelope):
+            mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    (controller := Controller(Handler(), "127.0.0.1", port)).start()
+    try:
+        yield f"mailto://127.0.0.1:{port}?from=watch@example.com&to=shift@example.com", mails
+    finally:
+        controller.stop()
+
+
+@contextmanager
+def postgres():
+    """Yields the address of a new, empty server."""
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("PostgreSQL is not installed")
+    programs, port = Path(found).resolve().parent, free_port()
+    user = {"user": "nobody"} if os.getuid() == 0 else {}  # it refuses to run as root
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        (Path(folder) / "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(folder, "nobody")
+
+        def run(program, *arguments):
+            subprocess.run(
+                [programs / program, "-D", "data", *arguments],
+                cwd=folder,
+                check=True,
+                stdout=subprocess.DEVNULL,
+                **user,
+            )
+
+        run(
+            "initdb",
+            "-U",
+            "plant",
+            "-A",
+            "scram-sha-256",
+            "--pwfile",
+            "password",
+            "-N",
+            "-E",
+            "UTF8",
+            "--no-locale",
+        )
+        run("pg_ctl", "-w", "-l", "log", "-o", f"-F -h 127.0.0.1 -p {port} -k {folder}", "start")
+        try:
+            yield f"postgresql://plant:{PASSWORD}@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "-m", "immediate", "stop")
