@@ -45,7 +45,7 @@ def listed(events: pl.DataFrame, key: str) -> None:
         on_select=chosen,
         selection_mode="single-cell",
         placeholder="",
-        height=min(280, 33 * (shown.height + 1) + 16),
+        height="content" if shown.height < 8 else 280,
         column_config={"Diagnosis": st.column_config.TextColumn(width=1000)},
     )
     if opened := st.session_state.pop("opened", None):

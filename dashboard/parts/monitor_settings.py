@@ -51,7 +51,7 @@ def settings(monitor: Monitor) -> None:
             60.0,
             "%g",
             key=f"{key} quiet",
-            placeholder=f"{usual:g}",
+            placeholder=f"{usual:g}" if source and usual < 1e9 else "Never",
         )
     with st.container(horizontal=True, vertical_alignment="center"):
         save = st.button("Save", type="primary", disabled=not complete)

@@ -73,7 +73,7 @@ for column, (name, (title, story)) in zip(st.columns(3, border=True), SAMPLES.it
                 work.loaded = None
                 intake.start(work, Source([path]))
             if name == "oven" and st.button("Try it live", icon=":material/sensors:"):
-                keeping.replay(f"{title} (simulated)", path, first_row=1_180)
+                keeping.replay(f"{title} (simulated)", path, first_row=1_205)
 
 with st.expander("Or paste from a spreadsheet"), st.form("paste", border=False):
     text = st.text_area("Cells, with the row of names", height=160)

@@ -60,9 +60,8 @@ def projection_plot(
     plain = {"zeroline": False, "showgrid": False}
     vertical = plain | {"title": up} if up else style.listed_axis(classes, 18)
     legend = bool(up) and len(classes) <= 12
-    return style.figure(
-        _HEIGHT, traces, xaxis=plain | {"title": across}, yaxis=vertical, showlegend=legend
-    )
+    figure = style.figure(_HEIGHT, traces, xaxis=plain | {"title": across}, yaxis=vertical)
+    return figure.update_layout(showlegend=legend, legend_itemsizing="constant")
 
 
 def over_time(labels: pl.Series, classes: Sequence[str], timeline: Timeline) -> go.Figure:

@@ -63,7 +63,6 @@ def figure(height: int, traces: Iterable[Any] = (), **layout: Any) -> go.Figure:
             "y": 1,
             "yanchor": "bottom",
             "title": None,
-            "itemsizing": "constant",
         },
         "hovermode": "closest",
         "template": "none",

@@ -57,7 +57,7 @@ def test_a_bad_row_becomes_an_event_that_stays_acknowledged(browser, tmp_path, r
             visitor.go("Events")
             visitor.sees(f"{NAME}: alarm since")
             visitor.fill("Add a note", f"Seen {NAME}")
-            visitor.choose("Cause", NAME)
+            visitor.choose("Cause", NAME, close=False)
             visitor.sees("now compared with")
             visitor.press("Acknowledge", exact=True)
             visitor.sees("No event needs attention")

@@ -56,7 +56,7 @@ def correspondence(
     p_value = _p_value(counts, expected, chi_square)
     summary = f"There is no sign that they go together ({words.chance(p_value)})."
     if p_value <= 0.05:
-        row, column, seen, usual, _ = cells.row(int(z.argmax()))
+        row, column, seen, usual, _ = cells.row(int((z + 1e-6 * off).argmax()))
         summary = (
             f"They go together ({words.chance(p_value)}), most of all {words.quoted(row)} with "
             f"{words.quoted(column)}: {seen:,.0f} times, where chance gives "
