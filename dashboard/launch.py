@@ -1,42 +1,44 @@
 """The `stationwatch` command: the engine's commands, and `serve`."""
 
 import os
-import socket
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from dashboard import places, sharing
+from dashboard import places
 from engine import cli
 from engine.errors import StationwatchError
 
 _USUAL_PORT = 8501
 
 
+@click.command()
+@click.option("--port", type=click.IntRange(1, 65535), help="The first free from 8501 if unset.")
+@click.option("--browser/--no-browser", default=True, help="Open a browser.")
+@click.option(
+    "--data-dir",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    multiple=True,
+    help="A folder whose files the pages may open.",
+)
+@click.option("--watch/--no-watch", default=True, help="Also follow the monitors' sources.")
+@click.option("--address", default="127.0.0.1", help="Any other needs --allow or --behind-proxy.")
+@click.option("--allow", multiple=True, help="Who may sign in: an e-mail address, or @domain.")
+@click.option("--behind-proxy", is_flag=True, help="A proxy in front signs people in.")
 def serve(
-    port: Annotated[
-        int | None, typer.Option(min=1, max=65535, help="The first free from 8501 if unset.")
-    ] = None,
-    browser: Annotated[bool, typer.Option(help="Open a browser.")] = True,
-    data_dir: Annotated[
-        list[Path] | None,
-        typer.Option(exists=True, file_okay=False, help="A folder whose files the pages may open."),
-    ] = None,
-    watch: Annotated[bool, typer.Option(help="Also follow the monitors' sources.")] = True,
-    address: Annotated[
-        str, typer.Option(help="Any other needs --allow or --behind-proxy.")
-    ] = "127.0.0.1",
-    allow: Annotated[
-        list[str] | None, typer.Option(help="Who may sign in: an e-mail address, or @domain.")
-    ] = None,
-    behind_proxy: Annotated[
-        bool, typer.Option("--behind-proxy", help="A proxy in front signs people in.")
-    ] = False,
+    port: int | None,
+    browser: bool,
+    data_dir: tuple[Path, ...],
+    watch: bool,
+    address: str,
+    allow: tuple[str, ...],
+    behind_proxy: bool,
 ) -> None:
     """Start the dashboard. This is also what runs when no command is given."""
-    door = sharing.Door.of(address, allow or [], behind_proxy)
+    from dashboard.sharing import Door
+
+    door = Door.of(address, list(allow), behind_proxy)
     port = _free_port(address, port)
     if data_dir:
         os.environ[places.FOLDERS_VARIABLE] = os.pathsep.join(str(d.resolve()) for d in data_dir)
@@ -46,6 +48,8 @@ def serve(
 
 
 def _free_port(address: str, wanted: int | None) -> int:
+    import socket
+
     for port in [wanted] if wanted else range(_USUAL_PORT, _USUAL_PORT + 100):
         try:
             with socket.create_server(
@@ -59,8 +63,7 @@ def _free_port(address: str, wanted: int | None) -> int:
 
 def main() -> None:
     app = cli.commands()
-    app.command()(serve)
-    app.info.help = "Is the process in control, and which station is wrong?"
+    app.add_command(serve)
     if not sys.argv[1:] or (sys.argv[1].startswith("--") and sys.argv[1] != "--help"):
         sys.argv.insert(1, "serve")
     cli.run(app)

@@ -4,14 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from engine import words
 from engine.errors import FitError
 from engine.monitor.methods.sample import choose_stations, usable
 from engine.monitor.points import points_of
 from engine.reading import Table
-from engine.stats import bayes, mixture
+from engine.stats import bayes, mixture, special
 from engine.stats.arrays import Floats, Ints
 from engine.stats.classes import Classes
 from engine.stats.gaussian import covariance_of, scattered, whitening

@@ -70,7 +70,7 @@ def labels_of(table: Table, by: By) -> pl.Series:
     which = np.full(len(table), len(by))
     for k, (name, spans) in enumerate(by.items()):
         for span in [spans] if np.ndim(spans) == 1 else spans:
-            at = choose_rows(len(table), span, None)
+            at = np.flatnonzero(choose_rows(len(table), span, None))
             if (clash := at[(which[at] != len(by)) & (which[at] != k)]).size:
                 other = words.names([str(list(by)[which[clash[0]]]), str(name)])
                 raise FitError(

@@ -19,7 +19,7 @@ def sample_of(
 ) -> tuple[Sample, list[str]]:
     """Past `cells`, blocks of rows spread over the table stand for it."""
     points = points_of(table, choose_stations(table, stations))
-    return usable(points, choose_rows(len(table), rows, exclude_rows), cells)
+    return usable(points, np.flatnonzero(choose_rows(len(table), rows, exclude_rows)), cells)
 
 
 def spread_out(values: np.ndarray, sample: Sample, n: int, rest: float) -> np.ndarray:

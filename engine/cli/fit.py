@@ -2,83 +2,73 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import engine
 from engine import words
-from engine.cli.output import check_not_an_input
+from engine.cli.output import PATH, check_not_an_input, output_option
 from engine.cli.reading import with_reading_options
 
 
+@click.command()
+@click.argument("files", type=PATH, nargs=-1, required=True)
+@output_option("The baseline file")
+@click.option("--method", default="auto", help="auto, classical, robust, chebyshev or pca.")
+@click.option("--alpha", default=0.0027, help="The chance that a normal row signals.")
+@click.option("--events-per-week", type=float, help="False events a week, in place of alpha.")
+@click.option("--rows", help="First and last row, such as 1:500.")
+@click.option("--exclude", multiple=True, help="A row or rows to leave out, such as 40:60.")
+@click.option("--subgroup", help="A label column, or a size.")
+@click.option("--by", help="A label column; a chart per value.")
+@click.option("--running", help="A condition such as 'speed > 10'.")
+@click.option("--settling", default="0", help="Rows, or a time such as 10m, after a start.")
+@click.option("--covariance", default="sample", help="sample or successive.")
+@click.option("--components", type=int, help="For pca; cross-validated if unset.")
+@click.option("--scale/--no-scale", default=True, help="For pca: standardise the stations.")
+@click.option("--health/--no-health", default=None, help="Drift, flat and dropout events.")
+@click.option("--on-delay", default=1, help="Rows out of control that make an alarm.")
+@click.option("--off-delay", default=5, help="Rows in control that an alarm bridges.")
 @with_reading_options
 def fit(
-    files: Annotated[list[Path], typer.Argument(help="The reference; several are one table.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="The baseline file to write.")],
-    method: Annotated[
-        str, typer.Option(help="auto, classical, robust, chebyshev or pca.")
-    ] = "auto",
-    alpha: Annotated[float, typer.Option(help="The chance that a normal row signals.")] = 0.0027,
-    events_per_week: Annotated[
-        float | None, typer.Option(help="False events a week, in place of alpha.")
-    ] = None,
-    rows: Annotated[str | None, typer.Option(help="First and last row, such as 1:500.")] = None,
-    exclude: Annotated[
-        list[str] | None, typer.Option(help="A row or rows to leave out, such as 40:60.")
-    ] = None,
-    subgroup: Annotated[str | None, typer.Option(help="A label column, or a size.")] = None,
-    by: Annotated[str | None, typer.Option(help="A label column; a chart per value.")] = None,
-    running: Annotated[str | None, typer.Option(help="A condition such as 'speed > 10'.")] = None,
-    settling: Annotated[
-        str, typer.Option(help="Rows, or a time such as 10m, after a start.")
-    ] = "0",
-    covariance: Annotated[str, typer.Option(help="sample or successive.")] = "sample",
-    components: Annotated[
-        int | None, typer.Option(help="For pca; cross-validated if unset.")
-    ] = None,
-    scale: Annotated[bool, typer.Option(help="For pca: standardise the stations.")] = True,
-    health: Annotated[bool | None, typer.Option(help="Drift, flat and dropout events.")] = None,
-    on_delay: Annotated[int, typer.Option(help="Rows out of control that make an alarm.")] = 1,
-    off_delay: Annotated[int, typer.Option(help="Rows in control that an alarm bridges.")] = 5,
-    *,
+    files: tuple[Path, ...],
+    output: Path,
+    rows: str | None,
+    exclude: tuple[str, ...],
+    subgroup: str | None,
     reading: dict[str, Any],
+    **options: Any,
 ) -> None:
-    """Learn what is normal from a file, and save the baseline."""
+    """Learn what is normal from FILES, read as one table, and save the baseline."""
+    from engine.monitor.excerpt import excerpt_of
+
     check_not_an_input(output, files)
-    table = engine.read(files, **reading)
-    excluded = [_span(text, len(table), "--exclude") for text in exclude or ()]
+    span = _span(rows, "--rows") if rows else None
+    excerpt = excerpt_of(list(files), span, **reading)
+
+    def closed(first: int, last: int | None) -> tuple[int, int]:
+        return first, last or excerpt.length
+
     baseline = engine.fit(
-        table,
-        method,
-        alpha,
-        events_per_week=events_per_week,
-        rows=_span(rows, len(table), "--rows") if rows else None,
-        exclude_rows=excluded,
+        excerpt,
+        rows=span and closed(*span),
+        exclude_rows=[closed(*_span(text, "--exclude")) for text in exclude],
         subgroup=int(subgroup) if subgroup and subgroup.isdecimal() else subgroup,
-        by=by,
-        running=running,
-        settling=settling,
-        covariance=covariance,
-        components=components,
-        scale=scale,
-        health=health,
-        on_delay=on_delay,
-        off_delay=off_delay,
+        **options,
     )
     baseline.save(output)
     size = f"{words.count(len(baseline.stations), 'station')} and {words.count(baseline.n, 'row')}"
     print(f"Saved a baseline of {size} to {output}.")
-    for line in [*table.notes, *baseline.notes, *baseline.describe()]:
+    for line in [*excerpt.table.notes, *baseline.notes, *baseline.describe()]:
         print("-", line)
 
 
-def _span(text: str, n: int, option: str) -> tuple[int, int]:
-    if found := re.fullmatch(r"(\d{0,15})(?:([:-])(\d{0,15}))?", text.strip()):
-        first = int(found[1] or 1)
-        last = int(found[3] or n) if found[2] else first
-        if 1 <= first <= last <= n:
-            return first, last
-    raise typer.BadParameter(
-        f"give rows from 1 to {n} as FIRST:LAST, not {text!r}.", param_hint=option
-    )
+def _span(text: str, option: str) -> tuple[int, int | None]:
+    """Either end may be left open."""
+    if not (found := re.fullmatch(r"([1-9]\d{0,14})?(?:([:-])([1-9]\d{0,14})?)?", text.strip())):
+        raise click.BadParameter(
+            f"give rows from 1 as FIRST:LAST, not {text!r}.", param_hint=option
+        )
+    first = int(found[1] or 1)
+    return first, (int(found[3]) if found[3] else None) if found[2] else first

@@ -2,26 +2,25 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-import typer
+import click
 
 import engine
 from engine import words
+from engine.cli.output import PATH
 from engine.cli.reading import with_reading_options
 
 if TYPE_CHECKING:
     from engine.reading import Table
 
 
+@click.command()
+@click.argument("files", type=PATH, nargs=-1, required=True)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @with_reading_options
-def inspect(
-    files: Annotated[list[Path], typer.Argument(help="Files or folders, read as one table.")],
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
-    *,
-    reading: dict[str, Any],
-) -> None:
-    """Show what a file holds, and what was inferred or set aside."""
+def inspect(files: tuple[Path, ...], as_json: bool, reading: dict[str, Any]) -> None:
+    """Show what FILES hold, read as one table, and what was inferred or set aside."""
     table = engine.read(files, **reading)
     summary, time = table.summary().fill_nan(None), table.time
     if not as_json:

@@ -1,46 +1,53 @@
 """`stationwatch monitor`: adding, listing, changing and removing monitors."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import engine
 from engine import words
-
-Name = Annotated[str, typer.Argument(help="The monitor's name.")]
-Channels = Annotated[
-    list[str] | None,
-    typer.Option("--notify", help="A NAME in STATIONWATCH_NOTIFY_NAME; repeat for each."),
-]
-Days = Annotated[
-    float | None, typer.Option(help="How long readings and scores are kept; 90 at first.")
-]
-Silence = Annotated[float | None, typer.Option(help="Seconds without a row that make an event.")]
-Alpha = Annotated[float | None, typer.Option(help="In place of the baseline's.")]
+from engine.cli.output import PATH
 
 
-def commands() -> typer.Typer:
-    app = typer.Typer(help="Add, list, change and remove monitors.", rich_markup_mode=None)
-    for name, command in (("add", add), ("list", show), ("set", change), ("remove", remove)):
-        app.command(name)(command)
-    return app
+@click.group()
+def monitor() -> None:
+    """Add, list, change and remove monitors."""
 
 
+def _with_settings(command: Callable[..., None]) -> Callable[..., None]:
+    for option in (
+        click.option("--alpha", type=float, help="In place of the baseline's."),
+        click.option(
+            "--silent-after", type=float, help="Seconds without a row that make an event."
+        ),
+        click.option("--retention-days", type=float, help="How long scores are kept; 90 at first."),
+        click.option(
+            "--notify", multiple=True, help="A NAME in STATIONWATCH_NOTIFY_NAME, or none."
+        ),
+    ):
+        option(command)
+    return command
+
+
+@monitor.command()
+@click.argument("name")
+@click.argument("baseline", type=PATH)
+@click.argument("source")
+@click.option("--query", default="", help="For a database: a SELECT.")
+@click.option("--column", default="", help="Its column that rises with every row.")
+@_with_settings
 def add(
-    name: Name,
-    baseline: Annotated[Path, typer.Argument(help="A file written by fit.")],
-    source: Annotated[
-        str, typer.Argument(help="A growing file, a folder, an SQLite file, or postgres:NAME.")
-    ],
-    query: Annotated[str, typer.Option(help="For a database: a SELECT.")] = "",
-    column: Annotated[str, typer.Option(help="Its column that rises with every row.")] = "",
-    notify: Channels = None,
-    retention_days: Days = None,
-    silent_after: Silence = None,
-    alpha: Alpha = None,
+    name: str,
+    baseline: Path,
+    source: str,
+    query: str,
+    column: str,
+    alpha: float | None,
+    **given: Any,
 ) -> None:
-    """Attach a baseline to a source."""
+    """Attach a BASELINE to a SOURCE: a growing file, a folder, an SQLite file, or postgres:NAME."""
     from engine.live.follower import check_source
 
     kind: Any = "sqlite" if query else "folder" if Path(source).is_dir() else "file"
@@ -52,7 +59,7 @@ def add(
         engine.Workspace(),
     )
     check_source(origin, fitted)
-    settings = engine.Settings(origin, **_given(notify, retention_days, silent_after))
+    settings = engine.Settings(origin, **_settings(**given))
     monitor = workspace.monitors.add(name, fitted, settings, alpha=alpha)
     print(
         f"Added {words.quoted(monitor.name)}. "
@@ -62,6 +69,7 @@ def add(
         print("Run 'stationwatch watch', or the dashboard, to follow it.")
 
 
+@monitor.command("list")
 def show() -> None:
     """Every monitor and its state, worst first."""
     from engine.live.review import statuses
@@ -74,44 +82,33 @@ def show() -> None:
         )
 
 
-def change(
-    name: Name,
-    baseline: Annotated[Path | None, typer.Option(help="For the rows to come.")] = None,
-    notify: Channels = None,
-    retention_days: Days = None,
-    silent_after: Silence = None,
-    alpha: Alpha = None,
-    paused: Annotated[bool | None, typer.Option(help="Stop reading its source, or go on.")] = None,
-) -> None:
-    """Change a monitor. --notify none ends its notifications."""
+@monitor.command("set")
+@click.argument("name")
+@click.option("--baseline", type=PATH, help="For the rows to come.")
+@click.option("--paused/--no-paused", default=None, help="Stop reading its source, or go on.")
+@_with_settings
+def change(name: str, baseline: Path | None, alpha: float | None, **given: Any) -> None:
+    """Change a monitor."""
     monitors = engine.Workspace().monitors
     monitor = monitors.get(name)
     if baseline or alpha:
         fitted = engine.load(baseline) if baseline else monitors.baseline(monitor.baseline)
         monitors.set_baseline(monitor, fitted, alpha=alpha)
-    settings = _given(notify, retention_days, silent_after)
-    settings |= {} if paused is None else {"paused": paused}
-    monitors.change(monitor, **settings)
+    monitors.change(monitor, **_settings(**given))
     print(f"Changed {words.quoted(monitor.name)}.")
 
 
-def remove(
-    name: Name, yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False
-) -> None:
+@monitor.command()
+@click.argument("name")
+@click.option("--yes", is_flag=True, help="Do not ask.")
+def remove(name: str, yes: bool) -> None:
     """Remove a monitor with its history and events."""
     monitors = engine.Workspace().monitors
     monitor = monitors.get(name)
-    if yes or typer.confirm(f"Remove {words.quoted(name)} with its history and events?"):
+    if yes or click.confirm(f"Remove {words.quoted(name)} with its history and events?"):
         monitors.remove(monitor)
 
 
-def _given(
-    notify: list[str] | None, retention_days: float | None, silent_after: float | None
-) -> dict[str, Any]:
-    channels = None if notify is None else tuple(name.lower() for name in notify if name != "none")
-    settings = {
-        "channels": channels,
-        "retention_days": retention_days,
-        "silent_after": silent_after,
-    }
-    return {name: value for name, value in settings.items() if value is not None}
+def _settings(notify: tuple[str, ...], **given: Any) -> dict[str, Any]:
+    given["channels"] = tuple(name.lower() for name in notify if name != "none") if notify else None
+    return {name: value for name, value in given.items() if value is not None}

@@ -1,11 +1,39 @@
 """Where the commands write."""
 
-from collections.abc import Iterable
+import sys
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
 
 from engine.errors import FileError
 
+if TYPE_CHECKING:
+    import polars as pl
 
-def check_not_an_input(output: Path, inputs: Iterable[Path]) -> None:
-    if output.is_file() and any(path.is_file() and output.samefile(path) for path in inputs):
+PATH = click.Path(path_type=Path, readable=False)  # whoever opens it says what is wrong with it
+
+
+def output_option(what: str, *, required: bool = True) -> Callable[[Any], Any]:
+    text = f"{what} to write." if required else f"{what}; standard output if unset."
+    return click.option("--output", "-o", type=PATH, required=required, help=text)
+
+
+def check_not_an_input(output: Path | None, inputs: Iterable[Path | None]) -> None:
+    if (
+        output
+        and output.is_file()
+        and any(p and p.is_file() and output.samefile(p) for p in inputs)
+    ):
         raise FileError(f"'{output}' is also an input and would be lost; write to another file.")
+
+
+def write_table(frame: "pl.DataFrame", output: Path | None) -> None:
+    from engine import export, saved
+
+    if output:
+        with saved.whole_file(output) as file:
+            export.write_csv(frame, file)
+    else:
+        export.write_csv(frame, sys.stdout.buffer)

@@ -1,11 +1,10 @@
 """The options that override how a file is read, shared by every command."""
 
 import functools
-import inspect
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 _OPTIONS: dict[str, tuple[Any, str]] = {
     "sheet": (str, "The sheet of a workbook."),
@@ -29,36 +28,30 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
 
 
 def with_reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Replace the command's `reading` parameter by an option for each keyword of `engine.read`."""
+    """An option for each keyword of `engine.read`; the command gets them as `reading`."""
 
     @functools.wraps(command)
     def wrapped(**given: Any) -> Any:
         reading = {name: _value(name, given.pop(name)) for name in _OPTIONS}
         return command(**given, reading=reading)
 
-    own = [p for name, p in inspect.signature(command).parameters.items() if name != "reading"]
-    added = [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, typer.Option(help=text)],
+    for name, (kind, text) in reversed(_OPTIONS.items()):
+        many = kind == list[str]
+        option = click.option(
+            f"--{name.replace('_', '-')}", type=str if many else kind, multiple=many, help=text
         )
-        for name, (kind, text) in _OPTIONS.items()
-    ]
-    wrapped.__signature__ = inspect.Signature([*own, *added])  # type: ignore[attr-defined]
-    wrapped.__annotations__ = {p.name: p.annotation for p in (*own, *added)}
+        option(wrapped)
     return wrapped
 
 
 def _value(name: str, given: Any) -> Any:
-    if not isinstance(given, list):
-        return given
-    if given == ["none"]:
+    if not isinstance(given, tuple) or not given:
+        return None if given == () else given
+    if given == ("none",):
         return {} if name == "units" else []
     try:
         if name == "missing":
             return [float(number) for number in given]
         return dict(pair.rsplit("=", 1) for pair in given) if name == "units" else given
     except ValueError:
-        raise typer.BadParameter(_OPTIONS[name][1], param_hint=f"--{name}") from None
+        raise click.BadParameter(_OPTIONS[name][1], param_hint=f"--{name}") from None

@@ -1,25 +1,27 @@
 """`stationwatch report`: one HTML file to print or pass on."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-import typer
+import click
 
 import engine
 from engine import words
-from engine.cli.output import check_not_an_input
+from engine.cli.output import PATH, check_not_an_input, output_option
 from engine.cli.reading import with_reading_options
 
 
+@click.command()
+@click.argument("baseline", type=PATH, required=False)
+@click.argument("files", type=PATH, nargs=-1)
+@output_option("The HTML file")
+@click.option("--monitor", help="A monitor, in place of a baseline and files.")
 @with_reading_options
 def report(
-    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
-    baseline: Annotated[Path | None, typer.Argument(help="A file written by fit.")] = None,
-    files: Annotated[
-        list[Path] | None, typer.Argument(help="The readings; several are one table.")
-    ] = None,
-    monitor: Annotated[str | None, typer.Option(help="A monitor, in place of those.")] = None,
-    *,
+    baseline: Path | None,
+    files: tuple[Path, ...],
+    output: Path,
+    monitor: str | None,
     reading: dict[str, Any],
 ) -> None:
     """Write the verdict, the chart, the diagnoses and the events as a report."""
@@ -34,6 +36,6 @@ def report(
             fitted, fitted.read(files, **reading), title=words.listing((f.name for f in files), 2)
         )
     else:
-        raise typer.BadParameter("give a baseline and a file of readings, or --monitor.")
+        raise click.BadParameter("give a baseline and a file of readings, or --monitor.")
     found.save(output)
     print(f"{found.verdict.headline}. Wrote {output}.")

@@ -1,23 +1,22 @@
 """`stationwatch watch`, and the commands that copy things out of the workspace."""
 
-import logging
 import signal
-import sys
 import threading
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 import engine
 from engine import words
-from engine.cli.output import check_not_an_input
+from engine.cli.output import PATH, check_not_an_input, output_option, write_table
 
 
-def watch(
-    once: Annotated[bool, typer.Option("--once", help="End when nothing is new.")] = False,
-) -> None:
+@click.command()
+@click.option("--once", is_flag=True, help="End when nothing is new.")
+def watch(once: bool) -> None:
     """Follow every monitor's source, store its events and send their notifications."""
+    import logging
+
     stop, workspace = threading.Event(), engine.Workspace()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())
@@ -30,26 +29,21 @@ def watch(
     engine.watch(stop=stop, once=once)
 
 
-def events(
-    monitor: Annotated[str | None, typer.Option(help="Only this monitor's.")] = None,
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Standard output if unset.")
-    ] = None,
-) -> None:
+@click.command()
+@click.option("--monitor", help="Only this monitor's.")
+@output_option("The log", required=False)
+def events(monitor: str | None, output: Path | None) -> None:
     """Write the event log as CSV, newest first."""
-    from engine import export, saved
-
     workspace = engine.Workspace()
-    table = workspace.events.table([workspace.monitors.get(monitor)] if monitor else None)
-    if output:
-        check_not_an_input(output, [workspace.database.path])
-        with saved.whole_file(output) as file:
-            export.write_csv(table, file)
-    else:
-        export.write_csv(table, sys.stdout.buffer)
+    check_not_an_input(output, [workspace.database.path])
+    write_table(
+        workspace.events.table([workspace.monitors.get(monitor)] if monitor else None), output
+    )
 
 
-def backup(file: Annotated[Path, typer.Argument(help="The copy to write.")]) -> None:
+@click.command()
+@click.argument("file", type=PATH)
+def backup(file: Path) -> None:
     """Copy the workspace, also while it is in use."""
     workspace = engine.Workspace()
     workspace.backup(file)

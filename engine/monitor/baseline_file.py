@@ -1,7 +1,7 @@
 """The baseline file: versioned JSON. A change to these dataclasses is a change of format."""
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import starmap
 from typing import Any
 
@@ -15,6 +15,7 @@ from engine.monitor.chart import Chart
 from engine.monitor.episodes import merge_episodes
 from engine.monitor.rules import Rules
 from engine.reading import Layout
+from engine.stats.arrays import Floats
 
 VERSION = 1
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
@@ -42,10 +43,19 @@ class _File:
     layout: Layout
     reference_scores: dict[str, _Column]
     reference_rows: dict[str, _Column]
+    limits: dict[str, dict[str, Floats]] = field(default_factory=dict)  # of each chart
 
 
 def encode(baseline: Baseline) -> bytes:
-    fields = {name: getattr(baseline, name) for name in _File.__dataclass_fields__}
+    fields = {
+        name: getattr(baseline, name) for name in _File.__dataclass_fields__ if name != "limits"
+    }
+    # Trying a fresh copy works out the limits of new rows, and no others.
+    fresh = replace(
+        baseline, charts={mode: replace(chart) for mode, chart in baseline.charts.items()}
+    )
+    _works(fresh)
+    fields["limits"] = {mode: chart.known_limits for mode, chart in fresh.charts.items()}
     for name in _FRAMES:
         fields[name] = {column.name: _saved(column) for column in fields[name].head(SAVED_SCORES)}
     return saved.encode("baseline", VERSION, _File(**fields))
@@ -55,6 +65,8 @@ def load(source: saved.PathLike | bytes) -> Baseline:
     """Open a baseline saved with `Baseline.save`, from a path or from the file's bytes."""
     fields = dict(vars(saved.decode(saved.contents(source), "baseline", VERSION, _File)))
     with suppress(*_DAMAGE):
+        for mode, limits in fields.pop("limits").items():
+            fields["charts"][mode].known_limits.update(limits)
         for name in _FRAMES:
             fields[name] = pl.DataFrame(starmap(_restored, fields[name].items()))
         if _works(baseline := Baseline(**fields)):
@@ -81,7 +93,7 @@ def _works(baseline: Baseline) -> bool:
         with np.errstate(all="ignore"):
             last = chart.scores(probe)[0].drop("top_station").row(-1)
             merge_episodes(chart, probe, len(probe), None, [])
-        if not (
+        if not all((limits > 0).all() for limits in chart.known_limits.values()) or not (
             0 < chart.alpha < 1 and np.isfinite(np.array(last, dtype=float)).all() and last[1] > 0
         ):
             return False

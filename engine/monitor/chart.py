@@ -1,8 +1,8 @@
 """The checks that decide whether a point is in control."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import polars as pl
@@ -15,7 +15,6 @@ from engine.monitor.subspace import Subspace
 from engine.stats.arrays import Floats, Ints
 from engine.stats.distances import Distances, distances
 from engine.stats.gaps import with_gaps_filled
-from engine.stats.tails import Tails, size_ratios
 
 # Each check's column, and that of its limit. A link's column is already a ratio to its limit.
 CHECKS = {"t2": "limit"} | {
@@ -49,12 +48,18 @@ class Chart:
 
     def limits(self, *, own: bool = False, size: int = 1) -> Floats:
         """(p,) the limit of the model's T² when 1 to p stations are present."""
-        if (own, size) not in self._limits:
-            self._limits[own, size] = self.model.limits(self.alpha_of("t2"), own=own, size=size)
-        return self._limits[own, size]
+        name = "readings" + f" of {size} rows" * (size > 1)
+        return self._limit(
+            name, own, lambda: self.model.limits(self.alpha_of("t2"), own=own, size=size)
+        )
+
+    def drift_limits(self) -> Floats:
+        assert self.health
+        return self._limit("drift", False, partial(self.health.limits, self.alpha))
 
     @cached_property
-    def _limits(self) -> dict[tuple[bool, int], Floats]:
+    def known_limits(self) -> dict[str, Floats]:
+        """Each is worked out once. Those of new rows are saved, so that a file keeps its limits."""
         return {}
 
     def modelled(self, x: Floats) -> Floats:
@@ -140,15 +145,7 @@ class Chart:
         def rows(start: int, stop: int) -> Floats:
             return self.modelled(points.block(start, stop))
 
-        model, by_row = self.model, isinstance(points.values, np.ndarray)
-        return distances(
-            rows,
-            len(points),
-            model.center,
-            model.precision,
-            shares=shares,
-            order="C" if by_row else "F",
-        )
+        return distances(rows, len(points), self.model.center, self.model.precision, shares=shares)
 
     def _plain(self, points: Points, found: Distances) -> dict[str, Floats]:
         def lookup(own: bool, size: int) -> Floats:
@@ -172,11 +169,10 @@ class Chart:
         sums = [[part.sum(axis=1) for part in self._parts(chunk)] for chunk in self.chunks(points)]
         unit = np.where(found.present > 0, 1.0, np.nan)
         t2, spe = np.hstack([np.empty((2, 0)), *sums]) * unit
-        new, own = (space.t2_limit(self.alpha_of("t2"), own=own) for own in (False, True))
-        columns = {"t2": t2, "limit": unit * np.where(points.own, own, new)}  # type: ignore[arg-type]
+        columns = {"t2": t2, "limit": unit * self._row_limits("t2", space.t2_limit, points)}
         if space.spe:
-            fewer = size_ratios(len(self.model.stations))[found.present]
-            columns |= {"spe": spe, "spe_limit": fewer * self._limit("spe", space.spe, points)}
+            limit = self._fewer(found.present) * self._row_limits("spe", space.spe.limit, points)
+            columns |= {"spe": spe, "spe_limit": limit}
         return columns
 
     def _with_lags(
@@ -186,24 +182,38 @@ class Chart:
         for chunk in self.chunks(points):
             *part, past = dynamics.judge(chunk, self.modelled(chunk.finite()), past)
             parts.append(np.array(part))
-        sudden, fewer, smoothed, top = np.hstack(parts)
+        sudden, present, smoothed, top = np.hstack(parts)
+        fewer = self._fewer(present.astype(np.int64))
         columns = {
             "sudden": sudden,
-            "sudden_limit": fewer * self._limit("sudden", dynamics.sudden, points),
+            "sudden_limit": fewer * self._row_limits("sudden", dynamics.sudden.limit, points),
             "smoothed": smoothed,
-            "smoothed_limit": 0 * fewer + self._limit("smoothed", dynamics.smoothed, points),
+            "smoothed_limit": 0 * fewer
+            + self._row_limits("smoothed", dynamics.smoothed.limit, points),
         }
         if steady := dynamics.steady:
             at = [j for j, name in enumerate(self.model.stations) if name in steady.stations]
             level = Chart(steady, self.alpha_of("steady"))
+            level.known_limits["readings"] = self._limit("steady", False, level.limits)
             own = points.columns(at)
             plain = level._plain(own, level._distances(own))
             columns |= {"steady": plain["t2"], "steady_limit": plain["limit"]}
         return columns, top.astype(np.int64), past
 
-    def _limit(self, check: str, tails: Tails, points: Points) -> Floats:
-        new, own = (tails.limit(self.alpha_of(check), own=own) for own in (False, True))
-        return np.array(new) if points.own is None else np.where(points.own, own, new)
+    def _limit(self, name: str, own: bool, work_out: Callable[[], Floats | float]) -> Floats:
+        if (name := name + " in the reference" * own) not in self.known_limits:
+            self.known_limits[name] = np.atleast_1d(work_out())
+        return self.known_limits[name]
+
+    def _row_limits(self, check: str, limit: Callable[..., float], points: Points) -> Floats:
+        def of(own: bool) -> Floats:
+            return self._limit(check, own, partial(limit, self.alpha_of(check), own=own))
+
+        return of(False) if points.own is None else np.where(points.own, of(True), of(False))
+
+    def _fewer(self, present: Ints) -> Floats:
+        """How a held-out limit shrinks with the stations that are missing."""
+        return np.append(np.nan, self.limits() / self.limits()[-1])[present]
 
     def _strain(self, points: Points, links: Links) -> tuple[Floats, Ints]:
         parts = [np.empty((2, 0))]

@@ -11,7 +11,7 @@ from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.autoregression import Forecaster, stacked
 from engine.stats.series import lagged
 from engine.stats.smoothing import smooth_afresh
-from engine.stats.tails import Tails, size_ratios
+from engine.stats.tails import Tails
 
 WEIGHT = 0.15  # of the newest row in the smoothed check
 
@@ -79,8 +79,8 @@ class Dynamics:
 
     def judge(
         self, points: Points, x: Floats, past: Past | None
-    ) -> tuple[Floats, Floats, Floats, Ints, Past]:
-        """Sudden T², the factor on its limit for missing stations, smoothed T² and top stations."""
+    ) -> tuple[Floats, Ints, Floats, Ints, Past]:
+        """Sudden T², how many stations are behind it, smoothed T² and top stations."""
         stack, history, cold = self._stack(points, x, past)
         found, p = self.forecaster.surprise(stack), x.shape[1]
         before = past.smoothed if past else self.smoother.typical
@@ -89,7 +89,7 @@ class Dynamics:
         time = None if points.time is None else int(micros(points.time[-1:])[0])
         after = Past(history[keep:].copy(), float(smoothed[-1]), int(points.rows[-1]), time)
         smoothed = np.where(np.isnan(found.t2), np.nan, smoothed)
-        return found.t2, size_ratios(p)[found.present], smoothed, found.top, after
+        return found.t2, found.present, smoothed, found.top, after
 
     def forecast(self, points: Points, x: Floats, past: Past | None, at: Ints) -> Floats:
         """(len(at), p) what the rows before implied, in the stations' units."""

@@ -74,7 +74,7 @@ def merge_episodes(
     health = chart.health
     if not health:
         return [], [], None
-    limits, ended = health.limits(chart.alpha), []
+    limits, ended = chart.drift_limits(), []
     latest = {episode.key: episode for episode in current}
     for chunk in chart.chunks(points):
         x = chunk.finite()

@@ -11,14 +11,15 @@ from engine import words
 from engine.errors import FitError
 from engine.monitor import scoring, sensitivity
 from engine.monitor.baseline import Baseline
+from engine.monitor.excerpt import Excerpt, excerpt_of
 from engine.monitor.methods.choice import Method
 from engine.monitor.methods.sample import Fitted, choose_rows, choose_stations
 from engine.monitor.points import Points
 from engine.monitor.rules import Rules
 from engine.monitor.running import Condition, Running, Settling
-from engine.reading import Data, Table, read
+from engine.reading import Data, read
 from engine.stats.arrays import Ints, Mask
-from engine.stats.series import runs
+from engine.stats.series import run_edges
 
 MOST_MODES = 200
 
@@ -71,15 +72,19 @@ def fit(
     """
     condition = None if running is None else Running.of(running, settling)
     rules = _checked(Rules(subgroup, by, condition, (), on_delay, off_delay))
-    table = read(data)
+    span = rows if np.shape(rows) == (2,) and np.asarray(rows).dtype.kind in "iu" else None  # type: ignore[arg-type]
+    excerpt = excerpt_of(data if weights is None else read(data), span)
+    table = excerpt.table
     how = Method(method, covariance, mean, support, weights, components, scale, robust, health)
     how = how.checked(table, rules)
     names = choose_stations(table, stations, subgroup, by, weights)
-    at = choose_rows(len(table), rows, exclude_rows)
-    everything = rules.rows(table, names, table.layout)
+    chosen = choose_rows(excerpt.length, rows, exclude_rows)
+    at = np.flatnonzero(chosen[excerpt.rows - 1])
+    everything = rules.numbered(rules.rows(table, names, table.layout), excerpt.rows)
     rate = sensitivity.rows_per_week(_point_times(everything, at))
     alpha = sensitivity.alpha_of(alpha, events_per_week, rate)
-    notes, fitting = [], at
+    n, fitting = int(chosen.sum()), at
+    notes = [f"Of the {n:,} rows, {len(at):,} were kept, in blocks spread evenly."] * (len(at) < n)
     if condition:
         fitting = at[condition.settled(everything, None)[0][at]]
         if not fitting.size:
@@ -93,10 +98,10 @@ def fit(
     layout = table.layout
     if not layout.long:
         layout = replace(layout, numbers=tuple(dict.fromkeys([*layout.numbers, *watched])))
-    spans = [(int(at[a]) + 1, int(at[b - 1]) + 1) for a, b in runs(at)]
+    spans = [(int(a) + 1, int(b)) for a, b in zip(*run_edges(chosen), strict=True)]
     rules = replace(rules, recognise_modes=bool(recognise_modes))
     baseline = Baseline(method, charts, watched, spans, rules, rate, notes, layout)
-    return _with_phase_one(baseline, table, at, list(fits.values()))
+    return _with_phase_one(baseline, excerpt, at, list(fits.values()))
 
 
 def _checked(rules: Rules) -> Rules:
@@ -156,20 +161,21 @@ def own_rows(baseline: Baseline, n: int) -> Mask:
     return own
 
 
-def _with_phase_one(baseline: Baseline, table: Table, at: Ints, fits: list[Fitted]) -> Baseline:
+def _with_phase_one(baseline: Baseline, excerpt: Excerpt, at: Ints, fits: list[Fitted]) -> Baseline:
     """Rows that the fit left out are judged as new ones."""
+    table, position = excerpt.table, excerpt.rows.searchsorted
     used, weight = np.zeros(len(table), dtype=bool), np.full(len(table), np.nan)
     reason = pl.repeat(None, len(table), dtype=pl.String, eager=True)
     for fitted in fits:
-        used[fitted.sample.points.rows - 1] = True
+        used[position(fitted.sample.points.rows)] = True
         for why, rows in fitted.sample.left_out.items():
-            reason = reason.scatter(rows - 1, why)
+            reason = reason.scatter(position(rows), why)
         if fitted.weights:
-            weight[fitted.weights[0] - 1] = fitted.weights[1]
-    columns = {"row": at + 1, "used": used[at], "left_out": reason.gather(at)}
+            weight[position(fitted.weights[0])] = fitted.weights[1]
+    columns = {"row": excerpt.rows[at], "used": used[at], "left_out": reason.gather(at)}
     if any(fitted.weights for fitted in fits):
         columns["weight"] = weight[at]
-    points = replace(baseline.rows_of(table), own=used)
+    points = replace(baseline.rules.numbered(baseline.rows_of(table), excerpt.rows), own=used)
     if baseline.rules.running:  # settling counts excluded rows too
         settled = baseline.rules.running.settled(points, None)[0]
         points = replace(points, running=settled)

@@ -11,9 +11,8 @@ from functools import cached_property, partial
 from typing import Literal
 
 import numpy as np
-from scipy import special
 
-from engine.stats import drift
+from engine.stats import drift, special
 from engine.stats.arrays import Floats, Mask
 from engine.stats.smoothing import smooth
 from engine.stats.tails import Tail
@@ -64,15 +63,6 @@ class Health:
     dropout: Floats  # (p + q,) rows without a reading that make an event
 
     def limits(self, alpha: float) -> Floats:
-        if alpha not in self._limits:
-            self._limits[alpha] = self._limits_at(alpha)
-        return self._limits[alpha]
-
-    @cached_property
-    def _limits(self) -> dict[float, Floats]:
-        return {}
-
-    def _limits_at(self, alpha: float) -> Floats:
         # Far tails of smoothed values are poorly known, so the share falls faster than alpha.
         each = _RATE * min(alpha / 0.0027, 1.0) ** 2 / len(self.sds)
         student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds

@@ -10,6 +10,7 @@ from engine.monitor.points import Points, label, points_of
 from engine.monitor.running import Running
 from engine.reading import Data, Layout, read
 from engine.reading.frames import as_matrix
+from engine.stats.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,12 @@ class Rules:
                 running=None if running is None else running.fill_null(False).to_numpy(),
                 unsure=None if running is None else running.is_null().to_numpy(),
             )
-        if isinstance(self.subgroup, int):
-            numbers = (points.rows - 1) // self.subgroup + 1
-            return replace(points, groups=pl.Series(numbers).cast(pl.String))
-        return points
+        return self.numbered(points, points.rows)
+
+    def numbered(self, points: Points, rows: Ints) -> Points:
+        """With these row numbers, and the subgroups that follow from them."""
+        if not isinstance(self.subgroup, int):
+            return replace(points, rows=rows)
+        return replace(
+            points, rows=rows, groups=pl.Series((rows - 1) // self.subgroup + 1).cast(pl.String)
+        )

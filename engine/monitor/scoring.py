@@ -105,6 +105,10 @@ class Step:
         return self._table([found for found in self.findings if found.open])
 
     @property
+    def stations(self) -> list[str]:
+        return self._baseline.stations
+
+    @property
     def findings(self) -> list[Finding]:
         return self._merged[0]
 

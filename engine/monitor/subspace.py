@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats, Mask
-from engine.stats.distances import product
 from engine.stats.limits import Law
+from engine.stats.products import product
 from engine.stats.tails import Tails
 
 

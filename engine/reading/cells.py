@@ -48,6 +48,8 @@ _TIME_NAME = re.compile(
 
 def is_number(cell: str) -> bool:
     """In any convention, with or without a unit after it."""
+    if _is_plain(cell):
+        return True
     text = unicodedata.normalize("NFKC", cell)
     found = _NUMBER.match(text)
     rest = text[found.end() :].strip() if found else ""
@@ -55,7 +57,14 @@ def is_number(cell: str) -> bool:
 
 
 def is_time(cell: str) -> bool:
+    if _is_plain(cell):
+        return False
     return bool(re.match(CLOCK, cell)) or spelling_of(cell, "dmy") is not None
+
+
+def _is_plain(cell: str) -> bool:
+    """Most cells are such numbers, and this is much quicker than the patterns."""
+    return cell.removeprefix("-").replace(".", "", 1).isdecimal()
 
 
 def is_value(cell: str) -> bool:

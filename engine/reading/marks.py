@@ -9,14 +9,14 @@ import polars as pl
 from engine import words
 from engine.errors import AmbiguousError
 from engine.reading.layout import Layout
-from engine.reading.numbers import style_of
+from engine.reading.numbers import styles_of
 
 
 def with_number_styles(
     layout: Layout, columns: list[pl.Series], like: Layout
 ) -> tuple[Layout, dict[str, str]]:
     """Add decimal marks and unit suffixes; also return each column's doubtful number, if any."""
-    styles = {c.name: style_of(c) for c in columns if c.dtype == pl.String}
+    styles = styles_of([column for column in columns if column.dtype == pl.String])
     votes = Counter(style.decimal for style in styles.values() if style.decimal)
     known = words.match_names(styles, like.numbers)
     separator = layout.dialect.separator if layout.dialect and layout.sheet is None else None

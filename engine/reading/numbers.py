@@ -24,17 +24,33 @@ class Style:
     suffix: str = ""
 
 
-def style_of(column: pl.Series) -> Style:
-    text = column.drop_nulls()
-    if len(text) and not text.cast(pl.Float64, strict=False).has_nulls():  # usual, and much quicker
-        pointed, unsure = (
-            text.str.contains(".", literal=True).sum(),
-            text.str.contains(_EITHER).sum(),
-        )
-        if pointed > unsure:
-            return Style(".")
-        if not pointed or unsure == len(text):
-            return Style(None, text[0] if pointed else None)
+def styles_of(columns: list[pl.Series]) -> dict[str, Style]:
+    """Of text columns of one length. Plain numbers are usual, and are told for all at once."""
+    if not columns:
+        return {}
+    cells = pl.concat(columns, rechunk=True)
+
+    def counts(holds: pl.Series) -> list[int]:
+        return holds.fill_null(False).to_numpy().reshape(len(columns), -1).sum(axis=1).tolist()
+
+    tests = (
+        cells.cast(pl.Float64, strict=False).is_not_null(),
+        cells.str.contains(".", literal=True),
+    )
+    styles = {}
+    for column, plain, pointed, unsure in zip(
+        columns, *map(counts, (*tests, cells.str.contains(_EITHER))), strict=True
+    ):
+        if 0 < plain == column.count() and (pointed > unsure or not pointed):
+            styles[column.name] = Style("." if pointed else None)
+        elif 0 < plain == column.count() == unsure:
+            styles[column.name] = Style(None, column.first(ignore_nulls=True))
+        else:
+            styles[column.name] = _style_of(column.drop_nulls())
+    return styles
+
+
+def _style_of(text: pl.Series) -> Style:
     text = text.str.strip_chars()
     suffixes = text.str.extract(_SUFFIX).drop_nulls()
     suffix = suffixes.mode().min() if 2 * len(suffixes) > len(text) else ""

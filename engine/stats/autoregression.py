@@ -10,10 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.distances import distances_of, product
+from engine.stats.distances import distances_of
 from engine.stats.gaps import with_gaps_filled
 from engine.stats.gaussian import imputed, precision_of, ridged
 from engine.stats.held_out import Fold, best_shrink, fold_moments, shrunk
+from engine.stats.products import product
 from engine.stats.series import lagged
 
 MOST_LAGS = 3

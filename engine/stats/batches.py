@@ -7,8 +7,8 @@ are too few rows for long batches; it is widened by what an AR(1) series would l
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats, Ints
 from engine.stats.series import autocorrelation, memory
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats, Ints
 from engine.stats.classes import Classes
 from engine.stats.gaps import fill_gaps

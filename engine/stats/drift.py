@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats
-from engine.stats.distances import product
 from engine.stats.gaps import with_gaps_filled
+from engine.stats.products import product
 
 CLIP = 5.0  # sd; one wild reading is an alarm, not a drift
 _STEPS = 6

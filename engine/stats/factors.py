@@ -3,8 +3,8 @@
 import warnings
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats
 from engine.stats.pca import axes_from
 

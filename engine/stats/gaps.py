@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.products import product
 
+FEW_GAPS = 8  # in a row, up to which sweeping is quicker than inverting
 _CELLS = 250_000  # per group, so that the gathered matrices stay in cache
 
 
@@ -58,10 +60,42 @@ def fill_gaps(deviations: Floats, missing: Mask, precision: Floats) -> Iterator[
     A row filled in this way has exactly the T² and the g = Pd of its present stations alone.
     """
     deviations[missing] = 0.0
-    g = deviations @ precision
+    g = product(deviations, precision)
     for group in gap_groups(missing, precision):
         group.fill(deviations, g)
         yield group
+
+
+def swept_terms(
+    g: Floats, missing: Mask, counts: Ints, precision: Floats, blank: float
+) -> tuple[Floats, Floats]:
+    """Conditional terms (n, p) once each row's `counts` gaps are swept out, and the T² that takes.
+
+    `g` is Pd with zeros in the gaps. Rows go in order of their gaps, so that step k, which removes
+    every row's k-th gap, works on the first rows alone.
+    """
+    (n, p), order = g.shape, np.argsort(-counts, kind="stable")
+    counts, g = counts[order], g.take(order, axis=0)
+    gaps = np.flatnonzero(missing.take(order[: np.count_nonzero(counts)], axis=0))
+    firsts, left = np.cumsum(counts) - counts, np.tile(np.diag(precision), (n, 1))
+    columns: list[Floats] = []
+    removed = np.zeros(n)
+    for k in range(counts[0]):
+        cells = gaps[firsts[: (m := np.count_nonzero(counts > k))] + k]
+        column = precision.take(cells % p, axis=0)
+        for earlier in columns:
+            column -= np.einsum("ij,i->ij", earlier[:m], earlier.take(cells))
+        scale = 1 / np.sqrt(column.take(cells))
+        column, step = np.einsum("ij,i->ij", column, scale), g.take(cells) * scale
+        g[:m] -= np.einsum("ij,i->ij", column, step)
+        left[:m] -= column * column
+        removed[:m] += step * step
+        columns.append(column)
+    g *= g
+    g *= np.reciprocal(left, out=left)
+    g.put(gaps, blank)
+    back = np.argsort(order)
+    return g.take(back, axis=0), removed[back]
 
 
 def with_gaps_filled(deviations: Floats, precision: Floats) -> Floats:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats
 from engine.stats.gaussian import precision_of
 from engine.stats.limits import Law

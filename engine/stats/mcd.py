@@ -5,8 +5,8 @@ Rousseeuw and Verdonck (2012). Starts compete on a sample; the best go on to all
 """
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats, Mask
 from engine.stats.gaussian import ridged
 

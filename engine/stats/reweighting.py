@@ -9,8 +9,8 @@ so the exact limits hold for the result. See Cerioli (2010) for a related rule.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats, Mask
 from engine.stats.distances import distances_of
 from engine.stats.gaussian import MANY_GAPS, moments, precision_of, ridged

@@ -6,8 +6,8 @@ p is the dimension, q the degrees of freedom of H, and v those of E.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats
 from engine.stats.gaussian import precision_of
 from engine.stats.hotelling import wishart_roots

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
+from engine.stats import special
 from engine.stats.arrays import Floats
 
 _TOP_ROWS = 300  # that a tail is fitted to, but at most a tenth and at least a fiftieth

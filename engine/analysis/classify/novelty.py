@@ -8,9 +8,9 @@ wide class would hide. Limits rest on what held-out rows of each class gave.
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import special
 
 from engine.analysis.classify.model import FLOOR, Model
+from engine.stats import special
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.smoothing import smooth_from_zero
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import special
 
 from engine.analysis.classify.decision import Decision
 from engine.analysis.classify.model import Model, Training
 from engine.analysis.classify.novelty import Misfits, usual_misfits
 from engine.analysis.groups import Groups
+from engine.stats import special
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.series import ages, folds
 

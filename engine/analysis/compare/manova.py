@@ -5,13 +5,12 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 import polars as pl
-from scipy import special
 
 from engine import words
 from engine.analysis.compare.samples import Samples, check_alpha
 from engine.analysis.groups import By
 from engine.reading import Data
-from engine.stats import roots
+from engine.stats import roots, special
 from engine.stats.arrays import Floats
 from engine.stats.gaussian import precision_of
 from engine.stats.hotelling import Mean

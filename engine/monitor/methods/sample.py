@@ -73,8 +73,8 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
     return names
 
 
-def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | None) -> Ints:
-    """Positions from 0, given row numbers from 1."""
+def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | None) -> Mask:
+    """Which of `n` rows, given their numbers from 1."""
     span = np.asarray((1, n) if rows is None else rows)
     if span.shape != (2,) or span.dtype.kind not in "iu" or not 1 <= span[0] <= span[1] <= n:
         raise FitError(f"The reference must be a first and a last row from 1 to {n:,}, not {rows}.")
@@ -96,7 +96,7 @@ def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | N
         keep[ends[0] - 1 : ends[1]] = False
     if not keep.any():
         raise FitError("Every row of the reference is excluded; keep some.")
-    return np.flatnonzero(keep)
+    return keep
 
 
 def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, list[str]]:
