@@ -1,9 +1,12 @@
 """The fitted, saved model, and everything that can be asked of it."""
 
 import hashlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Literal, TypeVar, Unpack
 
 import numpy as np
@@ -183,11 +186,11 @@ class Baseline:
         """
 
         def steps(batches: Iterator[Table]) -> Iterator[Step]:
-            state, batch = self.start(), next(batches, None)
-            while batch is not None:
-                following = next(batches, None)
-                yield (step := self.step(state, batch, last=following is None))
-                state, batch = step.state if events else step.scoring_state, following
+            state, ahead = self.start(), _read_ahead(batches)
+            with closing(ahead):
+                for batch, following in pairwise(chain(ahead, [None])):
+                    yield (step := self.step(state, batch, last=following is None))
+                    state = step.state if events else step.scoring_state
 
         return stream(data, lambda batches: consume(steps(batches)), like=self.layout, **options)
 
@@ -237,3 +240,13 @@ class Baseline:
         identity = repr((self.stations, self.method, self.rules.subgroup, bool(self.chart.health)))
         centers = b"".join(chart.model.center.tobytes() for chart in self.charts.values())
         return hashlib.sha256(identity.encode() + centers).hexdigest()[:16]
+
+
+def _read_ahead(batches: Iterator[Table]) -> Generator[Table]:
+    """The next batch is read while this one is scored."""
+    with ThreadPoolExecutor(1) as reader:
+        batch = next(batches, None)
+        while batch is not None:
+            following = reader.submit(next, batches, None)
+            yield batch
+            batch = following.result()

@@ -102,5 +102,6 @@ class Dynamics:
         if past:
             history = np.hstack([np.ascontiguousarray(past.values.T), x.T]).T
             cold = np.append(np.arange(len(past.values)) == 0, cold)
-        u = (changes(history, cold, self.wandering) - self.offset) / self.scale
+        u = changes(history, cold, self.wandering) - self.offset
+        u /= self.scale
         return stacked(u, cold, self.forecaster.lags)[-len(x) :], history, cold

@@ -93,7 +93,10 @@ class Choice:
 
 
 def stacked(u: Floats, cold: Mask, lags: int) -> Floats:
-    return np.hstack([u, *(lagged(u, cold, lag) for lag in range(1, lags + 1))])
+    stack, p = np.empty((len(u), (lags + 1) * u.shape[1]), order="F"), u.shape[1]
+    for lag in range(lags + 1):
+        lagged(u, cold, lag, stack[:, lag * p : (lag + 1) * p])
+    return stack
 
 
 def fitting_rows(stack: Floats, p: int) -> tuple[Floats, Ints]:

@@ -66,12 +66,11 @@ def folds(n: int, count: int = 10, gap: int = 5) -> Iterator[tuple[slice, slice]
         yield slice(start, stop), slice(max(0, start - gap), stop + gap)
 
 
-def lagged(x: Floats, cold: Mask, lag: int) -> Floats:
+def lagged(x: Floats, cold: Mask, lag: int, out: Floats | None = None) -> Floats:
     """`x` as it was `lag` rows earlier; NaN where that reaches past a `cold` (first) row."""
-    run, earlier = np.cumsum(cold), np.full_like(x, np.nan)
-    if lag < len(x):
-        earlier[lag:] = x[: len(x) - lag]
-        earlier[lag:][run[lag:] != run[: len(x) - lag]] = np.nan
+    earlier = np.empty_like(x) if out is None else out
+    earlier[lag:] = x[: max(0, len(x) - lag)]
+    earlier[np.flatnonzero(ages(cold) < lag)] = np.nan
     return earlier
 
 
