@@ -16,7 +16,7 @@ import psutil
 
 import engine
 from benchmarks import report, simulated
-from benchmarks.speed import COMMAND
+from benchmarks.speed.timing import COMMAND
 
 REFERENCE = 3_000
 

@@ -53,7 +53,7 @@ def test_each_file_starts_cold_and_a_newest_first_one_is_sorted(run, tmp_path):
     [
         ("inspect nowhere.csv", "no such file"),
         ("fit oven.csv", "--output"),
-        ("fit oven.csv -o b.json --rows 9:5000", "from 1 to 2016"),
+        ("fit oven.csv -o b.json --rows 9:5000", "from 1 to 2,016"),
         ("fit oven.csv -o oven.csv", "also an input"),
         ("fit oven.csv -o no/b.json", "Cannot write"),
         ("score oven.csv oven.csv -o s.csv", "not a Stationwatch baseline"),

@@ -54,7 +54,8 @@ def test_an_unscored_end_never_reads_as_plain_in_control(rng, column, value, sta
     frame = engine.read(simulated.rows(rng, 400, 3)).values
     frame = frame.with_columns(speed=20 + rng.random(400), product=pl.lit("A"))
     frame[list(range(350, 400)), column] = value
-    verdict = engine.study(frame, by="product", running="speed > 10", alpha=1e-5).verdict
+    options = {"by": "product", "running": "speed > 10", "alpha": 1e-5}
+    verdict = engine.study(frame, rows=(1, 200), **options).verdict
     assert (verdict.state, verdict.headline) == (state, headline)
 
 

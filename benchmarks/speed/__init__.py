@@ -1,0 +1,1 @@
+"""Times, beside the peers and the floor, through each interface."""
