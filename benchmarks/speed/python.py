@@ -64,7 +64,7 @@ def features(table):
         "`find_subspace`": lambda: engine.find_subspace(table),
         "`fit_classifier`": lambda: engine.fit_classifier(table, periods),
         "`predict`": lambda: faults.predict(table),
-        "`compare_groups`": lambda: engine.compare_groups(table, periods),
+        "`compare_groups`": lambda: engine.compare_groups(table, periods, stations=names[:200]),
         "`relate_blocks`": lambda: engine.relate_blocks(table, names[:5], names[5:]),
     }
 

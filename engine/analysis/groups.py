@@ -134,7 +134,9 @@ def _gathered(
         points = points if keep.all() else points[np.flatnonzero(keep)]
         gaps.append(usual_gap(points))
         pieces.append((points.finite(), y[keep], points.rows, cold_rows(points, gaps[-1])))
-    x, y, rows, cold = (np.concatenate(piece) for piece in zip(*pieces, strict=True))
+    x, y, rows, cold = (
+        pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
+    )
     sampled = f"Of {sizes.sum():,} rows, {len(x):,} are used, in blocks spread over each group."
     notes, gap = [sampled] * bool(len(x) < sizes.sum()), max(filter(None, gaps), default=None)
     return Groups(stations, names, x, y, rows, cold, sizes, gap, parts[0][0].layout, notes)

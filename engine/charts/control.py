@@ -7,7 +7,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from engine.charts import style
-from engine.charts.timeline import BUCKETS, Timeline, extremes, thinned
+from engine.charts.timeline import BUCKETS, Timeline, thinned
 from engine.monitor.chart import CHECKS
 from engine.monitor.study import ROW, Study
 
@@ -191,8 +191,10 @@ def part_chart(study: Study, check: str, window: tuple[int, int]) -> go.Figure:
     """One check, small, to go beside the others."""
     timeline, few = Timeline.of(study.table), len(checks_of(study.scores)) < 3
     figure = against_limit(
-        study.scores, check, timeline, window, 190 if few else 110, study.notable_spans, 250
+        study.scores, check, timeline, window, 190 if few else 110, study.notable_spans, 150
     )
+    if not np.isnan(figure.data[0].y).any():  # nothing is clicked here, and dots are slow to draw
+        figure.data[0].mode = "lines"
     figure.update_traces(marker_size=3, selector={"mode": "markers"})
     return figure.update_layout(
         showlegend=False,
@@ -242,11 +244,9 @@ def _within(rows: np.ndarray, spans: Sequence[tuple[int, int]] | None) -> np.nda
 
 
 def _one_per_bucket(beyond: pl.DataFrame, window: tuple[int, int], buckets: int) -> pl.DataFrame:
-    """Every alarm; or, if there are thousands, the highest in each stretch a pixel wide."""
+    """Every alarm; or, if there are very many, the highest in each stretch a dot wide."""
     if beyond.height <= 2 * buckets:
         return beyond
-    spread = np.full(window[1] - window[0] + 1, np.nan)
-    spread[beyond["row"].to_numpy() - window[0]] = beyond["ratio"].to_numpy()
-    return beyond.filter(
-        pl.col("row").is_in(pl.Series(window[0] + extremes(spread, buckets)).implode())
-    )
+    bucket = (pl.col("row") - window[0]) // -(-(window[1] - window[0] + 1) // buckets)
+    highest = pl.all().get(pl.col("ratio").arg_max())
+    return beyond.group_by(bucket.alias("bucket"), maintain_order=True).agg(highest)

@@ -11,7 +11,7 @@ import polars as pl
 from engine.reading import Table
 from engine.stats.arrays import Floats, Ints
 
-BUCKETS = 1_000
+BUCKETS = 500
 
 
 @dataclass(frozen=True, eq=False)

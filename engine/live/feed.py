@@ -51,9 +51,7 @@ class Feed:
             layout = replace(layout, comma=(*layout.comma, *like.comma))
         self.layout, self._raw, self._baseline = layout, raw, baseline
         self.simple = not (layout.long or like.grid or options.timezone)
-        self.plain = [
-            n for n in layout.numbers if self.simple and n not in (*layout.comma, *layout.suffixes)
-        ]
+        self.plain = layout.plain() if self.simple else ([], False)
         self._codes = _codes(baseline, layout.numbers)
         self._all_codes = np.unique([code for codes in self._codes.values() for code in codes])
         if not layout.long:
@@ -98,7 +96,7 @@ class Feed:
         frame, times = frame.filter(times.is_not_null()), times.drop_nulls()
         table = unguarded(
             Reading(
-                replace(self._raw, sample=frame, frames=lambda _: iter([frame])), layout, like, []
+                replace(self._raw, sample=frame, frames=lambda *_: iter([frame])), layout, like, []
             ).whole()
         )
         assert table.time is not None

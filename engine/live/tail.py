@@ -71,7 +71,9 @@ class Tail:
             block = data
         if not block:
             return None
-        frame = Body(file, 0, 0, self._separator, columns).parse(self._utf8(block), self.feed.plain)
+        frame = Body(file, 0, 0, self._separator, columns).parse(
+            self._utf8(block), *self.feed.plain
+        )
         table, carried, problem = self.feed.table(frame, carried, final=final and not more)
         after = replace(mark, offset=start + len(block), digest=_digest(file, start + len(block)))
         return Batch(table, (after, carried), problem, mark.repeats_until, more)

@@ -15,6 +15,7 @@ from engine.monitor.subspace import Subspace
 from engine.stats.arrays import Floats, Ints
 from engine.stats.distances import Distances, distances
 from engine.stats.gaps import with_gaps_filled
+from engine.stats.products import padded
 
 # Each check's column, and that of its limit. A link's column is already a ratio to its limit.
 CHECKS = {"t2": "limit"} | {
@@ -22,6 +23,7 @@ CHECKS = {"t2": "limit"} | {
 }
 _SHARES_WITH_LAGS = {"t2": 0.2, "steady": 0.2, "sudden": 0.3, "smoothed": 0.5}
 _BACKSTOP_SHARE = 0.001  # of T² on all stations, where that on the steady ones takes its place
+_CHUNK_ROWS = 1_400  # at least, so that wide ones are shared among threads
 _CHUNK_CELLS = 500_000
 
 
@@ -138,7 +140,7 @@ class Chart:
         return Points(np.tile(row, (8, 1)), np.arange(1, 9))
 
     def chunks(self, points: Points) -> Iterator[Points]:
-        rows = max(256, _CHUNK_CELLS // len(self.stations))
+        rows = padded(max(_CHUNK_ROWS, _CHUNK_CELLS // len(self.stations)))
         return (points[start : start + rows] for start in range(0, len(points), rows))
 
     def _distances(self, points: Points, *, shares: bool = False) -> Distances:

@@ -4,6 +4,7 @@ import re
 from collections import deque
 from collections.abc import Collection, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
@@ -63,7 +64,7 @@ class Body:
             parts.append(self._block(self.file.tell(), window))
         return self.parse(b"".join(parts), ())
 
-    def frames(self, numbers: Collection[str] = ()) -> Iterator[pl.DataFrame]:
+    def frames(self, numbers: Collection[str] = (), comma: bool = False) -> Iterator[pl.DataFrame]:
         """Every row. `numbers` come as floats for as long as they are plain, and then as text."""
         at = self.start
         ahead: deque[Future[pl.DataFrame]] = deque()
@@ -71,7 +72,7 @@ class Body:
             while True:
                 while len(ahead) <= _AHEAD and (block := self._block(at, BLOCK_BYTES)):
                     at += len(block)
-                    ahead.append(pool.submit(self.parse, block, numbers))
+                    ahead.append(pool.submit(self.parse, block, numbers, comma))
                 if not ahead:
                     return
                 yield (frame := ahead.popleft().result())
@@ -98,7 +99,8 @@ class Body:
                 raise bounds.long_line()
         return block
 
-    def parse(self, block: bytes, numbers: Collection[str]) -> pl.DataFrame:
+    def parse(self, block: bytes, numbers: Collection[str], comma: bool = False) -> pl.DataFrame:
+        """With `comma`, the `numbers` have a decimal comma."""
         names = [*self.columns, OVERFLOW]
         if b"\0" in block:
             block = block.replace(b"\0", b"")
@@ -123,6 +125,7 @@ class Body:
                 separator=self.separator,
                 quote_char='"' if quotes else None,
                 schema={name: pl.Float64 if name in floats else pl.String for name in names},
+                decimal_comma=comma and bool(floats),
                 encoding="utf8-lossy",
                 truncate_ragged_lines=True,
                 missing_columns="insert",
@@ -130,11 +133,11 @@ class Body:
                 raise_if_empty=False,
             )
 
-        if typed:
-            try:
-                return read(block, quoted, typed)
-            except pl.exceptions.ComputeError:
-                pass
+        if typed and not (comma and self.separator == ","):
+            with suppress(pl.exceptions.ComputeError):
+                frame = read(block, quoted, typed)
+                if not (comma and _has_pointed_number(block, frame)):
+                    return frame
         if b"\r" in block:
             block = block.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         try:
@@ -147,6 +150,14 @@ class Body:
         mark = re.escape(self.separator.encode())
         field = rb'(?:(?<=%s)|^) *("(?:[^"]|""){0,65536}+") *(?=%s|\r?$)|"' % (mark, mark)
         return re.sub(field, lambda m: m[1] or "″".encode(), block, flags=re.MULTILINE)
+
+
+def _has_pointed_number(block: bytes, frame: pl.DataFrame) -> bool:
+    """Even with decimal commas, polars takes the thousands mark of 1.234 for a decimal point."""
+    if b"." not in block:
+        return False
+    in_text = frame.select(pl.col(pl.String).str.count_matches(".", literal=True).sum())
+    return block.count(b".") > sum(in_text.row(0))
 
 
 def whole_lines_end(file: BinaryIO, start: int) -> tuple[int, bytes, bytes]:

@@ -137,3 +137,9 @@ class Layout:
     long: Long | None = None
     grid: Grid | None = None
     sentinels: dict[str, tuple[float, ...]] = field(default_factory=dict)  # per station
+
+    def plain(self) -> tuple[list[str], bool]:
+        """The columns of numbers that can be parsed as they are, and whether with a comma."""
+        comma, bare = set(self.comma), [n for n in self.numbers if n not in self.suffixes]
+        usual = 2 * len(comma) > len(self.numbers)
+        return [name for name in bare if (name in comma) == usual], usual

@@ -1,6 +1,6 @@
 """An opened source as raw frames: text cut into fields, or typed columns as they are."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import BinaryIO
 
@@ -21,9 +21,7 @@ _FRAME_CELLS = 4_000_000
 @dataclass(frozen=True)
 class Raw:
     sample: pl.DataFrame
-    frames: Callable[
-        [Collection[str]], Iterator[pl.DataFrame]
-    ]  # given the columns of plain numbers
+    frames: Callable[..., Iterator[pl.DataFrame]]  # as `Body.frames`
     dialect: Dialect | None = None
     unnamed: list[str] = field(default_factory=list)
     units: dict[str, str] = field(default_factory=dict)
@@ -54,7 +52,7 @@ def _of_frame(frame: pl.DataFrame | pl.LazyFrame) -> Raw:
         part = frame.slice(start, length)
         return part.collect() if isinstance(part, pl.LazyFrame) else part
 
-    def frames(_: Collection[str]) -> Iterator[pl.DataFrame]:
+    def frames(*_: object) -> Iterator[pl.DataFrame]:
         step = height if isinstance(frame, pl.DataFrame) else max(1, _FRAME_CELLS // len(schema))
         return (rows(start, step) for start in range(0, height, step))
 

@@ -92,8 +92,7 @@ class Reading:
 
     def _parts(self, tally: Tally) -> Iterator[Table]:
         layout = self.layout
-        plain = [name for name in layout.numbers if name not in (*layout.comma, *layout.suffixes)]
-        for frame in self.raw.frames(plain):
+        for frame in self.raw.frames(*layout.plain()):
             yield to_table(frame, layout, tally)
         if tally.untimed > max(3, _UNTIMED_SHARE * tally.rows) or (
             tally.untimed and not tally.rows

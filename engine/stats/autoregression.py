@@ -5,7 +5,7 @@ what it can of the rest. The number of lags and the ridge are chosen on held-out
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -49,13 +49,13 @@ class Forecaster:
         """(n, p); NaN for a station whose last reading is missing."""
         p = len(self.errors)
         past = with_gaps_filled(stack[:, p:] - self.center[p:], self._past_precision)
-        expected = self.center[:p] + product(past, self.slopes)
+        expected = self.center[:p] + self._explained(past)
         return np.where(np.isnan(stack[:, p : 2 * p]), np.nan, expected)
 
     def surprise(self, stack: Floats) -> Surprise:
         """Each row's T² given what is known of its past, exact for any pattern of gaps."""
         p, d = len(self.errors), stack - self.center
-        errors = d[:, :p] - product(d[:, p:], self.slopes)
+        errors = d[:, :p] - self._explained(d[:, p:])
         unknown = np.isnan(d[:, p:])
         partial, cold = unknown.any(axis=1), unknown.all(axis=1)
         errors[partial] = 0.0
@@ -67,6 +67,17 @@ class Forecaster:
             found.present[partial], found.top[partial] = both.present - before.present, both.top
         found.present[cold] = 0
         return Surprise(np.where(found.present > 0, found.t2, np.nan), found.present, found.top)
+
+    def _explained(self, past: Floats) -> Floats:
+        if (own := self._own_slopes) is None:
+            return product(past, self.slopes)
+        return reduce(np.add, map(np.multiply, np.hsplit(past, self.lags), own))
+
+    @cached_property
+    def _own_slopes(self) -> Floats | None:
+        """(L, p) if each station follows its own past alone, which needs no matrix product."""
+        own = np.diagonal(self.slopes.reshape(self.lags, *self.errors.shape), axis1=1, axis2=2)
+        return own.copy() if np.count_nonzero(own) == np.count_nonzero(self.slopes) else None
 
     @cached_property
     def _precision(self) -> Floats:

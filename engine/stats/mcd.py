@@ -13,6 +13,7 @@ from engine.stats.gaussian import ridged
 _SAMPLE_ROWS = 1_000
 _START_FLOPS = 3e6  # per step, over all random starts
 _FINALIST_FLOPS = 4e6
+_WIDE_FLOPS = 5e8  # per step of one start, past which few starts get one step
 _MOST_STEPS = 200
 _AMPLE = 100  # rows per station
 
@@ -29,20 +30,20 @@ def smallest_subset(z: Floats, h: int) -> Mask:
     rng, size = np.random.default_rng(0), min(n, max(_SAMPLE_ROWS, 20 * p))
     sample = z if size == n else z[rng.choice(n, size, replace=False)]
     share = max(p + 1, h * size // n)
-    starts = _distance_starts(sample)
+    wide = size * p * p > _WIDE_FLOPS
+    starts = _distance_starts(sample, wide)
     if elemental := int(min(300, _START_FLOPS / (size * p * p))):
         few = _smallest(rng.random((elemental, size)), p + 1)
         starts = np.vstack([starts, _fit(sample, few)[0]])
     subsets = _smallest(starts, share)
-    for steps, kept in ((2, 10), (6, int(np.clip(_FINALIST_FLOPS / (n * p * p), 1, 10)))):
+    finalists = int(np.clip(_FINALIST_FLOPS / (n * p * p), 1, 10))
+    for steps, kept in [(1, 1)] if wide else [(2, 10), (6, finalists)]:
         for _ in range(steps):
             t2, log_det = _fit(sample, subsets)
             subsets = _smallest(t2, share)
         subsets = subsets[np.unique(log_det.round(9), return_index=True)[1][:kept]]
-    finalists = [
-        concentrate(z, _smallest(_t2(z, *_moments(sample[subset])), h)) for subset in subsets
-    ]
-    return min(finalists, key=lambda found: found[1])[0]
+    found = [concentrate(z, _smallest(_t2(z, *_moments(sample[subset])), h)) for subset in subsets]
+    return min(found, key=lambda pair: pair[1])[0]
 
 
 def concentrate(z: Floats, subset: Mask) -> tuple[Mask, float]:
@@ -105,19 +106,20 @@ def _fit(z: Floats, subsets: Mask) -> tuple[Floats, Floats]:
     return _t2(z, center, covariance), np.linalg.slogdet(ridged(covariance))[1]
 
 
-def _distance_starts(z: Floats) -> Floats:
+def _distance_starts(z: Floats, few: bool) -> Floats:
     """(s, n) rough outlyingness of each row, by methods that fail on different outliers."""
     n, p = z.shape
-    ranks = (z.argsort(axis=0).argsort(axis=0) + 0.5) / n
     length = np.maximum(np.linalg.norm(z, axis=1), 1e-12)
-    near = z[_smallest(length, -(-n // 2))]
-    shapes = [np.tanh(z), ranks, special.ndtri(ranks), z / length[:, None], near]
+    shapes = [signs := z / length[:, None]]
+    if not few:
+        ranks = (z.argsort(axis=0).argsort(axis=0) + 0.5) / n
+        shapes = [np.tanh(z), ranks, special.ndtri(ranks), signs, z[_smallest(length, -(-n // 2))]]
     starts = [length, np.abs(z).max(axis=1)]
     for shape in shapes:
         scores = z @ np.linalg.eigh(_moments(shape)[1])[1]
         off = np.abs(scores - np.median(scores, axis=0))
         starts.append(np.linalg.norm(off / (np.median(off, axis=0) + 1e-9), axis=1))
-        if shape is shapes[3]:  # a cluster of outliers pulls a leading axis towards itself
+        if shape is signs:  # a cluster of outliers pulls a leading axis towards itself
             starts += list(off[:, -2:].T)
     half = _smallest(np.array(starts), (n + p + 1) // 2)
     return np.vstack([starts, _fit(z, half)[0]] if n * p * p < _START_FLOPS / 10 else starts)

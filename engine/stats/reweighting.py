@@ -52,7 +52,7 @@ def regrown(z: Floats, filled: Floats, core: Mask, *, gently: bool = False) -> K
         new = Law(rows - 1, 1 + 1 / rows).limit(level, sizes)[far.present]
         own = Law(rows - 1, 1 - 1 / rows, own_row=True).limit(level, sizes)[far.present]
         after = np.where(keep, growing | ~(far.t2 > own), ~(far.t2 > new))
-        settled = np.count_nonzero(after != keep) <= n // 5_000
+        settled = np.count_nonzero(after != keep) <= max(n // 5_000, 4 * (p // 100))
         if after.sum() < p + 2:
             break
         keep = after

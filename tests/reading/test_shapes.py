@@ -168,3 +168,10 @@ def test_a_file_that_unpacks_beyond_reason_is_refused(monkeypatch):
     monkeypatch.setattr("engine.reading.bounds.UNPACK_GRACE", 1_000_000)
     with pytest.raises(engine.StationwatchError, match="unpacks to more than"):
         engine.read(gzip.compress(b"1,1\n" * 5_000_000))
+
+
+def test_a_late_thousands_point_among_decimal_commas_is_no_decimal_point():
+    lines = [f"{i % 97},25;{i % 89},5;v1.2" for i in range(300_000)]
+    lines[123_457] = "1.234;2,5;v1.2"
+    table = engine.read("a;b;firmware\n" + "\n".join(lines))
+    assert table.values.row(123_457) == (1_234, 2.5) and table.values.row(1) == (1.25, 1.5)
