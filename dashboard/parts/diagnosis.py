@@ -16,7 +16,7 @@ from engine.charts.diagnosis import contribution_bars, trace_in
 
 def focus_of(work: Work, study: Study) -> Focus:
     """What was clicked; at first, the most pressing event if any is notable."""
-    return work.focus or Focus(event=0 if study.verdict.lead else None)
+    return work.focus or Focus(event=0 if study.events["notable"].any() else None)
 
 
 def in_focus(work: Work, study: Study) -> Diagnosis | None:

@@ -42,6 +42,18 @@ def parts(work: Work, study: Study, window: Window) -> None:
             ui.chart(figure, f"part {check}", toolbar=False)
 
 
+def slow_drifts(study: Study) -> None:
+    found = study.slow_drifts
+    if not found or study.verdict.state == "out of control":
+        return
+    st.header("Slow drift", anchor=False)
+    ui.say("Each reading less what the other stations imply, averaged over time.", "muted")
+    for i, (one, place) in enumerate(zip(found, st.columns(len(found)), strict=True)):
+        with place, st.container(gap="xsmall"):
+            ui.say(one.station)
+            ui.chart(control.slow_drift_chart(study, one), f"slow {i}", toolbar=False)
+
+
 def heat_map(work: Work, study: Study, window: Window) -> None:
     choices = ["What the other stations imply", "Its own usual level"]
     basis = ui.choice("Each station against", choices, "heat basis")

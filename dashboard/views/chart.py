@@ -37,6 +37,7 @@ more_charts.parts(work, study, span)
 window.slider(work, study)
 
 diagnosis.section(work, study, found)
+more_charts.slow_drifts(study)
 
 st.header("Events and stations")
 sections = {

@@ -9,6 +9,7 @@ import polars as pl
 from engine.charts import style
 from engine.charts.timeline import BUCKETS, Timeline, thinned
 from engine.monitor.chart import CHECKS
+from engine.monitor.slow_drift import SlowDrift
 from engine.monitor.study import ROW, Study
 
 TITLES = {
@@ -204,6 +205,24 @@ def part_chart(study: Study, check: str, window: tuple[int, int]) -> go.Figure:
         xaxis_nticks=4,
         yaxis_nticks=4,
     )
+
+
+def slow_drift_chart(study: Study, found: SlowDrift) -> go.Figure:
+    """How far the station was from what the others imply, block by block."""
+    timeline, unit = Timeline.of(study.table), study.baseline.units.get(found.station)
+    course = go.Scatter(
+        x=timeline.at(found.course["row"]),
+        hovertemplate="%{y:+.3~g}<br>%{x}<extra></extra>",
+        **style.trace_of(found.course["offset"].to_numpy(), style.BLUE, 2),
+    )
+    figure = style.figure(
+        170,
+        [course],
+        xaxis=timeline.axis(1, len(study.table)),
+        yaxis={"title": style.text(unit) if unit else None, "zeroline": True, "nticks": 5},
+    )
+    timeline.shade(figure, [(found.start_row, len(study.table))], style.EVENT)
+    return figure.update_layout(margin_t=4, showlegend=False)
 
 
 def heat_map(study: Study, window: tuple[int, int], *, given: bool) -> go.Figure:

@@ -82,7 +82,7 @@ class Health:
         p = z.shape[1]
         raw = np.hstack([drift.residuals(z, self.precision), z])
         scaled = raw / self.spreads
-        drift.tamed(scaled[:, :p], self._spills)
+        drift.tamed(scaled[:, :p], self.spills)
         np.clip(scaled, -drift.CLIP, drift.CLIP, out=scaled)
         smoothed = smooth(scaled, WEIGHT, recent.smoothed if recent else np.zeros(2 * p))
         absent, sums = np.isnan(raw), recent.sums if recent else np.zeros((p, 3))
@@ -111,7 +111,7 @@ class Health:
         p = len(self.precision)
         most = int(np.clip(p // 3, 1, 4)) + p // 50
         release = np.maximum(1 - _SLACK * self.sds / limits, 0.5)
-        apart = drift.blamed(s[:, :p], limits[:p], self._spills, release[:p], most)
+        apart = drift.blamed(s[:, :p], limits[:p], self.spills, release[:p], most)
         level = s[:, p:] / limits[p:]
         level[np.abs(level) <= release[p:]] = 0.0
         far = np.abs(level)
@@ -130,5 +130,5 @@ class Health:
                     yield Sign("drift", j, direction, on, (size > 1) & ~many, size, given, running)
 
     @cached_property
-    def _spills(self) -> drift.Spill:
+    def spills(self) -> drift.Spill:
         return drift.Spill.of(self.precision, self.spreads[: len(self.precision)])

@@ -19,6 +19,7 @@ from engine.monitor.points import Points
 from engine.monitor.ranking import Ranked, ranked
 from engine.monitor.reference import Reference, choose_reference
 from engine.monitor.scoring import Step
+from engine.monitor.slow_drift import SlowDrift, slow_drifts
 from engine.monitor.verdict import Verdict, verdict_of
 from engine.reading import Data, Table, read
 from engine.stats.drift import untangled
@@ -72,8 +73,16 @@ class Study:
         return sorted((alarm.start_row, alarm.end_row) for alarm in alarms)
 
     @cached_property
+    def slow_drifts(self) -> list[SlowDrift]:
+        """Of the stations that no open, notable drift event names."""
+        told = self.events.filter("notable", "open", kind="drift")["suspects"].to_list()
+        found = slow_drifts(self.step.parts, self.baseline.units)
+        return [one for one in found if [one.station] not in told]
+
+    @cached_property
     def verdict(self) -> Verdict:
-        return verdict_of(self.baseline, self.scores, self._ranked, self._could_be_longer)
+        slow = tuple(one.summary for one in self.slow_drifts)
+        return verdict_of(self.baseline, self.scores, self._ranked, self._could_be_longer, slow)
 
     @property
     def _could_be_longer(self) -> bool:

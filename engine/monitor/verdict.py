@@ -24,9 +24,16 @@ class Verdict:
 
 
 def verdict_of(
-    baseline: Baseline, scores: pl.DataFrame, ranked: list[Ranked], could_be_longer: bool
+    baseline: Baseline,
+    scores: pl.DataFrame,
+    ranked: list[Ranked],
+    could_be_longer: bool,
+    slow: tuple[str, ...],
 ) -> Verdict:
-    """`could_be_longer` says that the reference is only a part of these rows."""
+    """`could_be_longer` says that the reference is only a part of these rows.
+
+    `slow` are the sentences on slow drifts, which an alarm outranks.
+    """
     judged, reasons = scores["severity"].is_not_null().arg_true(), unscored_reasons(scores)
     flagged, expected = int(scores["out_of_control"].sum()), len(judged) * baseline.alpha
     point = "subgroup" if baseline.rules.subgroup else "row"
@@ -49,6 +56,7 @@ def verdict_of(
     lead = tuple(_told(baseline, event) for event in dict.fromkeys([now, *notable[:1]]) if event)
     if now and now.kind == "alarm":
         return Verdict("out of control", f"Out of control since {_start(now)}", detail, lead)
+    lead = (*lead, *slow) if now else (*slow, *lead)
     if now:
         return Verdict("needs attention", f"Needs attention since {_start(now)}", detail, lead)
     earlier = f", after {words.count(len(notable), 'earlier event')}" * bool(notable)
@@ -57,7 +65,10 @@ def verdict_of(
         if why != NOT_RUNNING:
             return Verdict("needs attention", f"Not scored since {since}: {why}", detail, lead)
         headline = f"Not running since {since}{earlier or '; in control until then'}"
-        return Verdict("needs attention" if notable else "in control", headline, detail, lead)
+        return Verdict("needs attention" if lead else "in control", headline, detail, lead)
+    if slow:
+        who = "a station has" if len(slow) == 1 else f"{len(slow)} stations have"
+        return Verdict("needs attention", f"No alarm now, but {who} drifted", detail, lead)
     if notable:
         return Verdict("needs attention", f"In control now{earlier}", detail, lead)
     if len(ranked) > 3 * expected + 4 * np.sqrt(expected) + 3:

@@ -39,7 +39,7 @@ _UNIT_ATOM = (
     r"|lbs?|db[a]?|volts?|amps?|celsius|fahrenheit|kelvin|percent|pct|meters?|metres?|counts?|atm"
     r"|torr|cp|rad|lux|units?|unitless|ts|rn)|1|-+"
 )
-_UNIT = re.compile(rf"(?:(?:{_UNIT_ATOM})(?:\^?-?[1-4]|[²³])?(?:\s?[/·*. ]\s?(?!$)|$))+")
+_UNIT = rf"(?:(?:{_UNIT_ATOM})(?:\^?-?[1-4]|[²³])?(?:\s?[/·*. ]\s?(?!$)|$))+"
 _TIME_NAME = re.compile(
     r"\b(?:date|time|datetime|timestamp|stamp|ts|epoch|unix|utc|datum|zeit|zeitstempel|uhrzeit"
     r"|fecha|hora|heure|horodatage|tijd)\b"
@@ -76,7 +76,7 @@ def is_missing_word(cell: str) -> bool:
 
 
 def is_unit(text: str) -> bool:
-    return len(text) < 20 and _UNIT.fullmatch(text) is not None
+    return len(text) < 20 and re.fullmatch(_UNIT, text) is not None
 
 
 def unit_in(name: str) -> str | None:

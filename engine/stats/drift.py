@@ -10,6 +10,7 @@ from engine.stats.products import product
 
 CLIP = 5.0  # sd; one wild reading is an alarm, not a drift
 _STEPS = 6
+_PARTS = 6  # of a lasting offset, each of which has to show it
 
 
 def residuals(z: Floats, precision: Floats) -> Floats:
@@ -72,3 +73,23 @@ def untangled(z: Floats, precision: Floats, far: float = 3.5) -> Floats:
     r, spill = residuals(z, precision) / spreads, Spill.of(precision, spreads)
     apart = blamed(r, np.ones(len(spreads)), spill, np.full(len(spreads), far), 3)
     return np.where(apart != 0, apart, r - apart @ spill.moves)
+
+
+def lasting(means: Floats, least: Floats, spill: Spill, most: int) -> list[tuple[int, int, float]]:
+    """Small offsets that hold to the end: station, first block and size, the clearest first.
+
+    means: (b, p) scaled residuals of equal blocks of rows. least: (p,) the smallest that counts.
+    """
+    lengths = np.arange(len(means), 0, -1)
+    to_the_end = np.cumsum(means[::-1], axis=0)[::-1] / lengths[:, None]
+    ratios = blamed(to_the_end, least, spill, np.ones(len(least)), most)
+    clarity = np.abs(ratios) * np.sqrt(lengths)[:, None] * (lengths >= _PARTS)[:, None]
+    found = []
+    for j in np.argsort(-clarity.max(axis=0))[:most].tolist():
+        if clarity[start := int(clarity[:, j].argmax()), j]:
+            size = ratios[start, j] * least[j]
+            parts = np.array([part.mean() for part in np.array_split(means[start:, j], _PARTS)])
+            # A fault that came and went raises the mean too.
+            if (parts / size > 1 / 3).all():
+                found.append((j, start, float(size)))
+    return found

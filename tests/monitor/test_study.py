@@ -62,3 +62,19 @@ def test_the_samples_are_what_their_generator_writes(root, tmp_path):
     subprocess.run([sys.executable, root / "data" / "simulate.py", tmp_path], check=True)
     made = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert made == {path.name: path.read_text() for path in (root / "data").glob("*.csv")}
+
+
+def test_a_small_lasting_bias_is_named_but_not_one_that_ended(rng):
+    x = simulated.rows(rng, 6_000, 8, 0.3)
+    x[4_000:, 5] -= 0.45
+    x[3_200:4_200, 1] += 2
+    (found,) = (study := engine.study(x, rows=(1, 2_000))).slow_drifts
+    assert found.station == "x6" and found.summary in study.verdict.lead
+    assert found.offset == pytest.approx(-0.45, abs=0.1)
+    assert found.start_row == pytest.approx(4_000, abs=200)
+
+
+def test_the_drifting_irish_stations_are_named_with_nothing_set(shared):
+    found = engine.study(shared / "irish_wind/irish_wind.csv").slow_drifts
+    offsets = {one.station: one.offset for one in found}
+    assert 1.3 < offsets["MUL"] < 2.6 and -1.8 < offsets["CLO"] < -1
