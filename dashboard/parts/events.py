@@ -19,9 +19,17 @@ def section(work: Work, study: Study) -> None:
             work.focus = Focus(event=position)
 
     timed = events["start_time"].count() > 0
+    slow = [
+        pl.col("suspects").list.contains(pl.lit(one.station))
+        & (pl.col("end_row") >= one.start_row)
+        & (pl.col("offset") * one.offset > 0).fill_null(False)
+        for one in study.slow_drifts
+    ]
     shown = events.select(
         Kind=pl.col("kind").str.to_titlecase(),
-        Status=pl.when(~pl.col("notable"))
+        Status=pl.when(~pl.col("notable"), pl.any_horizontal(False, *slow))
+        .then(pl.lit("Slow drift"))
+        .when(~pl.col("notable"))
         .then(pl.lit("Could be chance"))
         .when("open")
         .then(pl.lit("Still open"))

@@ -36,8 +36,8 @@ ui.chart(figure, f"control {work.version}", look_at)
 more_charts.parts(work, study, span)
 window.slider(work, study)
 
-diagnosis.section(work, study, found)
 more_charts.slow_drifts(study)
+diagnosis.section(work, study, found)
 
 st.header("Events and stations")
 sections = {

@@ -100,8 +100,10 @@ def confusion_map(counts: np.ndarray, classes: Sequence[str]) -> go.Figure:
         z=counts / counts.sum(axis=1, keepdims=True),
         text=[[f"{n:,}" if n else "" for n in row] for row in counts.tolist()],
         texttemplate="%{text}" if len(classes) <= 25 else None,
-        textfont={"color": "#1b2530"},
-        colorscale=[[0, "#f3f5f7"], [0.02, "#dcecf7"], [1, style.SKY]],
+        textfont={"color": "#6f7b88"},
+        colorscale=[
+            [at, style.tint(style.SKY, a)] for at, a in ((0, 0.04), (0.02, 0.14), (1, 0.4))
+        ],
         zmin=0,
         zmax=1,
         showscale=False,

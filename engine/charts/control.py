@@ -185,6 +185,11 @@ def against_limit(
             "range": np.log10([min(usual / 30, max(usual / 1_000, low)), 1.6 * top]).tolist(),
             "dtick": 1 + int(np.log10(top / usual) / 6),
         }
+    elif isinstance(top, float) and isinstance(usual, float) and usual > 12 * top > 0:
+        y |= {
+            "type": "log",
+            "dtick": 1 + int(np.log10(usual / top) / 2),
+        }  # a distant limit would flatten the trace
     return figure.update_layout(yaxis=y, xaxis_fixedrange=True)
 
 

@@ -11,13 +11,15 @@ from engine.stats.arrays import Floats, Mask
 from engine.stats.distances import distances_of
 from engine.stats.gaussian import moments, precision_of, scattered
 from engine.stats.scaling import robust_z
-from engine.stats.series import run_edges
+from engine.stats.series import run_edges, runs
 
 _NEIGHBOURS = 4  # on each side
 _SAMPLE_ROWS = 3_000
 _CLUSTER = 3  # times as many rows beyond a band of distances as within it
 _LONE = 2.5  # empty bands that set a few rows apart
 _MOST = 0.23  # of the rows; more than this is how the process behaves
+_VIOLENT = 1_000, 30  # times the median and the 90% point of a T²
+_MOST_UPSET = 0.03  # of the rows
 _FAR_TIED = 12.0  # times a tied column's usual move
 
 
@@ -44,6 +46,17 @@ def gross_outliers(x: Floats) -> Mask:
         ):
             out[start:stop] = True
     return out & (out.mean() <= _MOST)
+
+
+def upsets(t2: Floats) -> Mask:
+    """Stretches where the T² of the forecast errors is beyond all measure, as when a probe is
+    lifted out. They build up over a few rows, so no single one is a gross outlier.
+    """
+    out, usual = np.zeros(len(t2), dtype=bool), np.nanquantile(t2, [0.5, 0.9])
+    far = np.flatnonzero(t2 > (limit := max(usual * _VIOLENT)) / 10)
+    for a, b in runs(far, 2 * _NEIGHBOURS):
+        out[far[a] : far[b - 1] + 1] = t2[far[a:b]].max() > limit
+    return out & (out.mean() <= _MOST_UPSET)
 
 
 def _standardised(x: Floats) -> tuple[Floats, Mask]:

@@ -15,11 +15,12 @@ from engine.stats.arrays import Floats
 from engine.stats.gaussian import correlation_of, imputed, precision_of
 from engine.stats.normality import kurtosis_z
 from engine.stats.robust import first_copies
-from engine.stats.screening import gross_outliers
+from engine.stats.screening import gross_outliers, upsets
 from engine.stats.series import folds, run_edges
 from engine.stats.tails import Tail
 
-GROSS = "a gross outlier"
+GROSS, UPSET = "a gross outlier", "an upset"
+_ROUNDS = 2
 _LEAST_ROWS = 50  # for anything that is learnt from held-out rows
 _HEAVY = 3.0  # Mardia's z
 MOST_CELLS = 1_500_000
@@ -29,6 +30,17 @@ _DOUBT, _WANDERING_DOUBT = 5.0, 120.0  # over the independent values: how much w
 
 def fit(sample: Sample, alpha: float) -> Fitted:
     sample, notes = _screened(sample)
+    return _fit(sample, alpha, notes, len(sample.x), _ROUNDS)
+
+
+def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds: int) -> Fitted:
+    """Of `before` rows, those that are gone were upsets. One can hide another, hence `rounds`."""
+    notes = list(screening)
+    if gone := before - len(sample.x):
+        notes.append(
+            f"Left out {words.count(gone, 'row')} in upsets so violent that the limits would "
+            "otherwise let almost anything pass; another like them will signal."
+        )
     n, p = sample.x.shape
     try:
         textbook = classical.fit(sample, alpha, "sample") if n >= 1.5 * p or p < 10 else None
@@ -52,8 +64,10 @@ def fit(sample: Sample, alpha: float) -> Fitted:
     x = chart.modelled(points.finite())
     z = (x - chart.model.center) / chart.model.scale
     filled = imputed(z)
-    plain = held_out.cross_judged(z, filled, lambda covariance: covariance)
     found = lags.fit(points, x, chart.model)
+    if found and rounds and (upset := upsets(found.held_out["sudden"])).any():
+        return _fit(sample.without(upset, UPSET), alpha, screening, before, rounds - 1)
+    plain = held_out.cross_judged(z, filled, lambda covariance: covariance)
     own = held_out.judged(z, precision_of(correlation_of(chart.model.covariance))).t2
     if found is None and kurtosis_z(own, z.shape[1]) < _HEAVY:
         why = "The rows look independent and Gaussian, so this is the classical chart."

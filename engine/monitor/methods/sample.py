@@ -35,7 +35,8 @@ class Sample:
         if not rows.any():
             return self
         rest = _varying(self.points[np.flatnonzero(~rows)], [*self.names, *self.constants])
-        return replace(rest, left_out=self.left_out | {reason: self.points.rows[rows]})
+        gone = np.union1d(self.left_out.get(reason, self.points.rows[:0]), self.points.rows[rows])
+        return replace(rest, left_out=self.left_out | {reason: gone})
 
     def everything(self, stations: Sequence[str]) -> Points:
         return with_stations(self.points, stations)
