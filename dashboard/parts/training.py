@@ -42,11 +42,13 @@ def section(work: Work) -> None:
         lambda: found.classifier(method),
         "Trying the methods",
     )
-    work.classifier = classifier
+    used = found.beats_guessing(method)
+    work.classifier = classifier if used else None
     with top:
         ui.answer(
             classifier.notes[0],
-            [*classifier.notes[1:], "Diagnoses on the Control chart now name the likely fault."],
+            classifier.notes[1:]
+            + ["Diagnoses on the Control chart now name the likely fault."] * used,
         )
         left, right = st.columns([6, 5], gap="medium") if len(usual.classes) < 9 else (top, top)
         with left:

@@ -168,7 +168,7 @@ class Components:
         )
         if chance is not None:
             verdict = "More structure remains" if chance < 0.05 else "That is enough"
-            summary += f" {verdict} (p = {chance:.2g}, if the rows are independent)."
+            summary += f" {verdict} ({words.chance(chance)}, if the rows are independent)."
         if low := [
             n
             for n, u in zip(self.stations, unique, strict=True)

@@ -98,11 +98,8 @@ def over_time(labels: pl.Series, classes: Sequence[str], timeline: Timeline) -> 
 def confusion_map(counts: np.ndarray, classes: Sequence[str]) -> go.Figure:
     heat = go.Heatmap(
         z=counts / counts.sum(axis=1, keepdims=True),
-        text=[[f"{n:,}" if n else "" for n in row] for row in counts.tolist()],
-        texttemplate="%{text}" if len(classes) <= 25 else None,
-        textfont={"color": "#6f7b88"},
         colorscale=[
-            [at, style.tint(style.SKY, a)] for at, a in ((0, 0.04), (0.02, 0.14), (1, 0.4))
+            [at, style.tint(style.SKY, a)] for at, a in ((0, 0.04), (0.02, 0.14), (1, 0.55))
         ],
         zmin=0,
         zmax=1,
@@ -111,13 +108,13 @@ def confusion_map(counts: np.ndarray, classes: Sequence[str]) -> go.Figure:
         ygap=2,
         hovertemplate="%{z:.1%} of %{y} is taken for %{x}<extra></extra>",
     )
-    across = style.named_axis(classes, 16) | {
-        "title": "Taken for",
-        "showgrid": False,
-        "zeroline": False,
-    }
-    down = style.listed_axis(classes, 20) | {"title": "True class"}
-    return style.figure(max(300, 120 + 22 * len(classes)), [heat], xaxis=across, yaxis=down)
+    labels = style.cell_labels([[f"{n:,}" if n else "" for n in row] for row in counts.tolist()])
+    return style.figure(
+        max(300, 120 + 22 * len(classes)),
+        [heat, labels] if len(classes) <= 25 else [heat],
+        xaxis=style.cell_axis(classes, 16) | {"title": "Taken for"},
+        yaxis=style.cell_axis(classes, 20, down=True) | {"title": "True class"},
+    )
 
 
 def tree_plot(classifier: Classifier) -> go.Figure:

@@ -53,19 +53,19 @@ def loading_map(table: pl.DataFrame) -> go.Figure:
     z = values.to_numpy()[at]
     heat = go.Heatmap(
         z=z,
-        x=values.columns,
         zmid=0,
-        colorscale=[[0, style.SKY], [0.5, "#eef1f4"], [1, style.ORANGE]],
+        colorscale=style.LABELLED,
         showscale=False,
-        texttemplate="%{z:.2f}" if values.width <= 12 else None,
-        textfont={"color": "#1b2530"},
         xgap=2,
         ygap=2,
         hovertemplate="%{y}, %{x}: %{z:.3f}<extra></extra>",
     )
-    y = style.listed_axis(table["station"].gather(at))
+    labels = [style.cell_labels(np.char.mod("%.2f", z).tolist())] if values.width <= 12 else []
     return style.figure(
-        max(220, 60 + 24 * len(at)), [heat], xaxis={"side": "top", "showgrid": False}, yaxis=y
+        max(220, 60 + 24 * len(at)),
+        [heat, *labels],
+        xaxis=style.cell_axis(values.columns) | {"side": "top"},
+        yaxis=style.cell_axis(table["station"].gather(at), down=True),
     )
 
 

@@ -104,9 +104,7 @@ def cell_map(found: Correspondence) -> go.Figure:
     heat = go.Heatmap(
         z=z,
         text=counts,
-        texttemplate="%{text:,}" if len(across) <= 16 else None,
-        textfont={"color": "#1b2530"},
-        colorscale=[[0, style.SKY], [0.5, "#eef1f4"], [1, style.ORANGE]],
+        colorscale=style.LABELLED,
         zmin=-5,
         zmax=5,
         colorbar={"title": "z", "thickness": 8, "outlinewidth": 0},
@@ -114,7 +112,10 @@ def cell_map(found: Correspondence) -> go.Figure:
         ygap=2,
         hovertemplate="%{y}, %{x}: %{text:,} (z = %{z:+.1f})<extra></extra>",
     )
-    top = style.named_axis(across, 18) | {"side": "top", "showgrid": False, "zeroline": False}
+    labels = style.cell_labels([[f"{n:,.10g}" for n in row] for row in counts.tolist()])
     return style.figure(
-        max(220, 90 + 26 * len(down)), [heat], xaxis=top, yaxis=style.listed_axis(down)
+        max(220, 90 + 26 * len(down)),
+        [heat, labels] if len(across) <= 16 else [heat],
+        xaxis=style.cell_axis(across, 18) | {"side": "top"},
+        yaxis=style.cell_axis(down, down=True),
     )

@@ -21,6 +21,11 @@ DIVERGING = [
     [0.64, "rgba(230,159,0,0.12)"],
     [1.0, "rgba(222,135,0,1)"],
 ]
+LABELLED = [
+    [0, "rgba(43,131,198,0.55)"],
+    [0.5, "rgba(139,149,161,0.06)"],
+    [1, "rgba(230,159,0,0.55)"],
+]
 
 
 def text(name: str, most: int = 40) -> str:
@@ -45,6 +50,12 @@ def tint(solid: str, opacity: float) -> str:
 def listed_axis(names: Iterable[str], most: int = 28) -> dict[str, Any]:
     """A vertical `named_axis`, read from the top."""
     return named_axis(names, most) | {"autorange": "reversed", "showgrid": False, "zeroline": False}
+
+
+def cell_axis(names: Iterable[str], most: int = 28, *, down: bool = False) -> dict[str, Any]:
+    """A `named_axis` that ends with a heat map's cells."""
+    axis: dict[str, Any] = named_axis(names, most) | {"showgrid": False, "zeroline": False}
+    return axis | {"range": [-0.5, len(axis["tickvals"]) - 0.5][:: -1 if down else 1]}
 
 
 def named_axis(names: Iterable[str], most: int = 28) -> dict[str, Any]:
@@ -90,3 +101,10 @@ def trace_of(y: Floats, colour: str, width: float = 1.3) -> dict[str, Any]:
     look = {"y": y, "mode": "lines", "line": line(colour, width)}
     marks = dots(colour, 3.5 * lone, opacity=1, line={"width": 0})
     return look | {"mode": "lines+markers"} | marks if lone.any() else look
+
+
+def cell_labels(labels: list[list[str]]) -> go.Scatter:
+    """For a heat map on numbered axes. Its own labels would not take the theme's colour."""
+    down, across = np.indices((len(labels), len(labels[0]))).reshape(2, -1)
+    cells = [label for row in labels for label in row]
+    return go.Scatter(x=across, y=down, text=cells, mode="text", hoverinfo="skip", showlegend=False)

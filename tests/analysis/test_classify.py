@@ -158,3 +158,10 @@ def test_a_damaged_or_foreign_file_gets_a_sentence(rng):
     ):
         with pytest.raises(engine.StationwatchError, match=message):
             engine.load_classifier(file)
+
+
+def test_labels_that_mean_nothing_are_called_guessing(rng):
+    x, labels = rng.standard_normal((900, 4)), rng.choice(list("ABC"), 900)
+    assert "guessing" in engine.fit_classifier(x, labels, method="lda").notes[0]
+    x[labels == "A", 0] += 2
+    assert "guessing" not in engine.fit_classifier(x, labels, method="lda").notes[0]

@@ -86,14 +86,12 @@ def test_sensitivity_can_be_set_as_events_a_week(rng):
     assert engine.fit(frame, alpha=0.01).events_per_week == pytest.approx(1.68)
 
 
-def test_upsets_that_build_up_do_not_blind_the_chart(rng):
-    x = simulated.rows(rng, 2_300, 6, 0.98)
-    for start, station, size in ((300, 1, 150), (900, 4, 60), (1_500, 2, 100)):
-        x[start : start + 12, station] += size * np.sin(np.linspace(0.05, 3.1, 12)) ** 4
-    x[2_200:, 3] += 4
-    baseline = engine.fit(x[:2_000], alpha=5e-4)
-    flagged = baseline.score(x[2_000:])["out_of_control"]
-    assert flagged[200] and flagged[:200].sum() <= 2
-    assert (
-        baseline.reference_rows["left_out"].count() == 2_000 - baseline.reference_rows["used"].sum()
-    )
+def test_a_reference_with_violent_upsets_does_not_blind_the_chart(shared):
+    """Probes of this plant jump to the end of their range on 3 and 4 January."""
+    table = engine.read(shared / "messy/wastewater_historian.txt")
+    baseline = engine.fit(table, alpha=5e-4, rows=(1, 2_016))
+    left_out = baseline.reference_rows.filter(left_out="an upset")["row"]
+    assert 700 in left_out and len(left_out) < 60
+    later = table.values[2_016:2_300]
+    later[200, "TSS_line3"] = 999.0
+    assert baseline.score(later)["out_of_control"].arg_true()[0] == 200

@@ -19,6 +19,7 @@ from engine.stats.series import autocorrelation
 
 _CELLS = 1_500_000
 _LEAST_ROWS = 3
+_CLEAR = 0.15
 _RUN = 15  # rows that a class usually lasts, for smoothing to be worth a try
 _LEAVE_ONE_OUT_ROWS = 1_000
 
@@ -65,6 +66,13 @@ class Comparison:
         columns = {"class": self.classes, "rows": sizes, "recall": np.diag(counts) / sizes}
         return pl.DataFrame(columns | {"taken_for": pl.Series(taken, dtype=pl.String)})
 
+    def beats_guessing(self, method: str = "auto") -> bool:
+        """Whether some class is recognised clearly more often than others are taken for it."""
+        counts = self.confusion(method)
+        rates = counts / counts.sum(axis=1, keepdims=True)
+        mistaken = (rates.sum(axis=0) - np.diag(rates)) / (len(rates) - 1)
+        return bool((np.diag(rates) - mistaken).max() > _CLEAR)
+
     def posteriors(self, method: str = "auto") -> np.ndarray:
         """(rows, classes), each from a fit without that row."""
         return self.held_out.posteriors(self._best(method), self.decision)[0]
@@ -83,6 +91,8 @@ class Comparison:
             f"rows right, over {len(groups.names)} classes.",
             *groups.notes,
         ]
+        if not self.beats_guessing(method):
+            notes[0] += " That is little better than guessing."
         if len(groups.stations) > MOST_STATIONS:
             notes.append(f"It uses the {MOST_STATIONS} stations that tell the classes apart best.")
         if model.logistic and model.logistic.penalised:
