@@ -14,7 +14,7 @@ from engine.monitor.scoring import Finding
 if TYPE_CHECKING:
     from engine.monitor.baseline import Baseline
 
-_SCHEMA: dict[str, Any] = {
+SCHEMA: dict[str, Any] = {
     "kind": pl.String,
     "start_row": pl.Int64,
     "end_row": pl.Int64,
@@ -39,7 +39,7 @@ def event_table(baseline: "Baseline", findings: Sequence[Finding]) -> pl.DataFra
 def table_of(baseline: "Baseline", groups: Sequence[list[Finding]]) -> pl.DataFrame:
     rows = [_described(baseline, group) for group in groups]
     zoned = any(row["start_time"] and row["start_time"].tzinfo for row in rows)
-    schema = _SCHEMA | ({"start_time": None, "end_time": None} if zoned else {})
+    schema = SCHEMA | ({"start_time": None, "end_time": None} if zoned else {})
     schema |= {"mode": pl.String} if baseline.rules.by else {}
     return pl.DataFrame(
         pl.Series(name, [row[name] for row in rows], kind) for name, kind in schema.items()

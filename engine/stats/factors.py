@@ -7,6 +7,7 @@ import numpy as np
 from engine.stats import special
 from engine.stats.arrays import Floats
 from engine.stats.pca import axes_from
+from engine.stats.products import one_thread
 
 LEAST_UNIQUENESS = 0.005
 
@@ -16,6 +17,7 @@ def most_factors(p: int) -> int:
     return max((k for k in range(1, p) if (p - k) ** 2 >= p + k), default=0)
 
 
+@one_thread()
 def fit(correlation: Floats, k: int) -> tuple[Floats, Floats]:
     """Loadings (p, k) and uniquenesses (p,)."""
     from sklearn.decomposition import FactorAnalysis

@@ -54,11 +54,15 @@ def concentrate(z: Floats, subset: Mask) -> tuple[Mask, float]:
     h, inside = int(subset.sum()), z[subset]
     total, products = inside.sum(axis=0), inside.T @ inside
     subset, band, rows = subset.copy(), np.arange(len(z)), z
+    polish, seen = h > _AMPLE * z.shape[1], set[int]()
     for _ in range(_MOST_STEPS):
         center = total / h
         covariance = (products - h * np.outer(center, center)) / (h - 1)
         t2, before = _t2(rows, center, covariance), subset[band]
-        if h > _AMPLE * z.shape[1]:  # judged without itself, a row no longer holds its own place
+        state = hash((subset.tobytes(), rows is z))
+        polish = polish and state not in seen  # unlike plain steps, it can go in circles
+        seen.add(state)
+        if polish:  # judged without itself, a row no longer holds its own place
             t2 = t2 / np.maximum(1 - before * t2 / h, 0.5)
         after = _smallest(t2, int(before.sum()))
         entering, leaving = rows[after & ~before], rows[before & ~after]

@@ -1,5 +1,6 @@
 """Matrix products in which a row's rounding does not depend on the rows around it."""
 
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -43,7 +44,11 @@ def product_into(x: Floats, matrix: Floats, out: Floats) -> Floats:
 def one_thread() -> Iterator[None]:
     """For BLAS, whose idle threads spin while others need the cores. The limit is process-wide."""
     with _lock:
-        _limiters.append(None if _limiters else _controller().limit(limits=1, user_api="blas"))
+        _limiters.append(
+            None
+            if _limiters
+            else _controller("scipy.linalg" in sys.modules).limit(limits=1, user_api="blas")
+        )
     try:
         yield
     finally:
@@ -53,7 +58,8 @@ def one_thread() -> Iterator[None]:
 
 
 @cache
-def _controller() -> Any:
+def _controller(with_scipy: bool) -> Any:
+    """It knows the libraries that are loaded when it is made, and scipy brings its own."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -10,6 +10,7 @@ from scipy import optimize
 from engine.stats import cumulants
 from engine.stats.arrays import Floats
 from engine.stats.cumulants import unit
+from engine.stats.products import one_thread
 
 _BANDWIDTH = 0.3
 _CELL = _BANDWIDTH / 4
@@ -43,6 +44,7 @@ def index(z: Floats, u: Floats, beta: float = 0.0) -> tuple[Floats, Floats]:
     return value, gradient - u * np.vecdot(u.T, gradient.T)
 
 
+@one_thread()
 def best_direction(z: Floats, beta: float = 0.0) -> tuple[Floats, float]:
     """The unit direction with the highest index, and that index."""
     p, kurtic = z.shape[1], cumulants.kurtosis_axes(z)[1]

@@ -8,6 +8,7 @@ from scipy import optimize
 
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.mixture import Mixture, two_levels
+from engine.stats.products import one_thread
 from engine.stats.series import autocorrelation, memory
 
 Doubt = Literal["tail", "wandering"]
@@ -16,6 +17,7 @@ _SLOW = 4.0  # rows per independent value, past which a false split is put down 
 _CLEAR = 3.5  # z of a valley against the lower peak
 
 
+@one_thread()
 def merged(z: Floats, memberships: Floats) -> tuple[Ints, Doubt | None]:
     """For each class the regime it belongs to, and why the last two were joined, if any were.
 

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from engine.errors import WorkspaceError
+from engine.monitor.events import SCHEMA
 from engine.store.database import Database, local_user
 from engine.store.monitors import Monitor
 
@@ -22,20 +23,7 @@ STATES = {
     "Shelved": "shelved_until >= ?",
     "All": "?",
 }
-_FOUND: dict[str, Any] = {
-    "kind": pl.String,
-    "start_row": pl.Int64,
-    "end_row": pl.Int64,
-    "suspects": pl.List(pl.String),
-    "start_time": pl.Datetime("us"),
-    "end_time": pl.Datetime("us"),
-    "open": pl.Boolean,
-    "count": pl.Int64,
-    "peak_row": pl.Int64,
-    "peak_severity": pl.Float64,
-    "offset": pl.Float64,
-    "summary_row": pl.Int64,
-    "summary": pl.String,
+_FOUND: dict[str, Any] = SCHEMA | {
     "mode": pl.String,
     "likely_fault": pl.String,
     "likely_share": pl.Float64,

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints
+from engine.stats.products import one_thread
 
 _PLAIN_TERMS = 100  # coefficients, up to which an unpenalised fit is tried
 _MOST_NEIGHBOURS = 15
@@ -22,7 +23,7 @@ class Logistic:
         from sklearn.linear_model import LogisticRegression
 
         def weights(**options: object) -> Floats:
-            with warnings.catch_warnings(action="ignore"):
+            with warnings.catch_warnings(action="ignore"), one_thread():
                 model = LogisticRegression(**options).fit(z / spread, y)
             found = np.vstack([model.intercept_, model.coef_.T / spread[:, None]])
             return np.hstack([0 * found, found]) if found.shape[1] == 1 else found - found[:, :1]
