@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 import pytest
 from driving import COMMAND
-from services import eventually, free_port
+from services import eventually
 
 import engine
 from benchmarks import simulated
@@ -16,22 +16,25 @@ FILES = 16
 @pytest.fixture
 def cluster(tmp_path):
     """The address of a scheduler, and its two workers."""
-    port, quiet = free_port(), ["--host", "127.0.0.1", "--no-dashboard"]
-    quiet += ["--dashboard-address", "127.0.0.1:0"]
-    address = f"tcp://127.0.0.1:{port}"
-    worker = ["worker", address, "--no-nanny", "--nthreads", "1"]
+    from distributed import Client
+
     (elsewhere := tmp_path / "workers").mkdir()
+    contact = elsewhere / "scheduler.json"
+    common = ["--scheduler-file", contact, "--host", "127.0.0.1", "--no-dashboard"]
+    common += ["--dashboard-address", "127.0.0.1:0"]
+    worker = ["worker", "--no-nanny", "--nthreads", "1"]
     with ExitStack() as stack:
         processes = []
-        for arguments in (["scheduler", "--port", str(port)], worker, worker):
-            line = [sys.executable, "-m", "dask", *arguments, *quiet]
-            process = subprocess.Popen(line, cwd=elsewhere, stderr=subprocess.DEVNULL)
+        for arguments in (["scheduler", "--port", "0"], worker, worker):
+            process = subprocess.Popen(
+                [sys.executable, "-m", "dask", *arguments, *common], cwd=elsewhere
+            )
             processes.append(stack.enter_context(process))
             stack.callback(process.kill)
-        from distributed import Client
-
-        with Client(address, timeout=90) as client:
+        eventually(contact.exists)
+        with Client(scheduler_file=contact, timeout=90) as client:
             client.wait_for_workers(2, timeout=90)
+            address = client.scheduler.address
         yield address, processes[1:]
 
 
