@@ -102,6 +102,24 @@ def chart(
     st.plotly_chart(figure, **options)
 
 
+def live_chart(figure: "go.Figure", key: str, on_select: Callable[[Any], None]) -> None:
+    """A chart that changes by itself, without blinking.
+
+    Streamlit rebuilds a changed chart from nothing. So two frames take turns in one place, and
+    the back one shows through until the front one is drawn.
+    """
+    frames, front = st.session_state.get(f"{key} frames", ({0: figure}, 0))
+    if frames[front].to_json() != figure.to_json():
+        front = 1 - front
+    st.session_state[f"{key} frames"] = (frames := frames | {front: figure}), front
+    with st.container(key="frames"):
+        for side in (0, 1):
+            with st.container(key=f"frame{side}"):
+                if side in frames:
+                    chart(frames[side], f"{key} {side}", on_select)
+        st.html(f'<i class="sw-front{front}"></i>')
+
+
 def download(
     frame: "pl.DataFrame | Callable[[], pl.DataFrame]", name: str, label: str = "Download"
 ) -> None:

@@ -63,7 +63,7 @@ def live() -> None:
             None,
         )
         if scores.height:
-            ui.chart(monitor_chart(scores, events, view["row"]), "control live", look_at)
+            ui.live_chart(monitor_chart(scores, events, view["row"]), "control live", look_at)
         if row := view["row"]:
             explained(row, scores.filter(scores["row"] >= row)["baseline"][0])
         if events.height:

@@ -14,6 +14,17 @@ import engine
 from benchmarks import simulated
 
 NAME = "<img src=x> **b** =1+1 '; --"
+# Until a third chart has been shown: how many were, and the frames that showed none.
+WATCH_THE_CHART = """() => new Promise(done => {
+    const drawn = new Set();
+    let blank = 0;
+    (function look() {
+        const shown = [...document.querySelectorAll('[class*="st-key-control"] .trace')]
+            .find(trace => trace.checkVisibility({visibilityProperty: true}));
+        shown ? drawn.add(shown.closest('.js-plotly-plot')) : blank++;
+        drawn.size < 3 && blank < 99 ? requestAnimationFrame(look) : done([drawn.size, blank]);
+    })();
+})"""
 
 
 @pytest.fixture
@@ -95,12 +106,15 @@ def test_a_sample_is_replayed_and_its_chart_can_be_paused(browser, environment):
         visitor.press("Try it live")
         first = visitor.traces("control")["Severity"][-1]
         eventually(lambda: visitor.traces("control")["Severity"][-1] > first)
-        visitor.click_row(60, nearest_of="Severity")
+        drawn, blank = visitor.page.evaluate(WATCH_THE_CHART)
+        assert drawn > 1 and blank < 5
+        pause = visitor.page.get_by_label("Pause the chart")
+        # The point may move on between aiming and clicking.
+        eventually(lambda: visitor.click_row(60, nearest_of="Severity") or pause.is_checked())
         visitor.sees("The readings are in control")
-        held, workspace = (
-            visitor.traces("control")["Severity"][-1],
-            engine.Workspace(environment["STATIONWATCH_HOME"]),
-        )
+        expect(visitor.page.locator(".st-key-frames .js-plotly-plot:visible")).to_have_count(1)
+        held = visitor.traces("control")["Severity"][-1]
+        workspace = engine.Workspace(environment["STATIONWATCH_HOME"])
         eventually(
             lambda: workspace.monitors.progress(workspace.monitors.all()[0]).rows > held + 20
         )

@@ -15,6 +15,7 @@ from services import free_port
 COMMAND = Path(sys.executable).parent / "stationwatch"
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 QUIET += ["--disable-quic", "--no-first-run"]
+_PLOT = '[class*="st-key-{}"] .js-plotly-plot'
 expect.set_options(timeout=30_000)
 
 
@@ -136,26 +137,38 @@ class Visitor:
         self.settle()
 
     def plot(self, key):
-        found = self.page.locator(f'[class*="st-key-{key}"] .js-plotly-plot').first
+        found = self.page.locator(_PLOT.format(key)).first
         found.scroll_into_view_if_needed()
         return found
 
+    def ask_plot(self, key, function, argument=None):
+        """Finds and asks it in one step, as a live chart may be replaced at any moment."""
+        script = """([selector, argument]) => {
+            const g = [...document.querySelectorAll(selector)]
+                .find(g => g._fullData && g.checkVisibility({visibilityProperty: true}));
+            g?.scrollIntoView({block: 'nearest'});
+            return g && (FUNCTION)(g, argument);
+        }""".replace("FUNCTION", function)
+        return self.page.wait_for_function(script, arg=[_PLOT.format(key), argument]).json_value()
+
     def traces(self, key):
         """What a chart really draws: the rows of each trace, by name."""
-        return self.plot(key).evaluate(
-            "g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))"
+        return self.ask_plot(
+            key, "g => Object.fromEntries(g.data.map(t => [t.name, t.customdata]))"
         )
 
     def click_row(self, row, nearest_of="Alarm"):
-        drawn = min(self.traces("control")[nearest_of], key=lambda other: abs(other - row))
-        x, y = self.plot("control").evaluate(
+        x, y = self.ask_plot(
+            "control",
             """(g, [row, name]) => {
-                const t = g._fullData.find(t => t.name === name), i = t.customdata.indexOf(row);
+                const t = g._fullData.find(t => t.name === name);
+                const off = t.customdata.map(other => Math.abs(other - row));
+                const i = off.indexOf(Math.min(...off));
                 const {xaxis, yaxis} = g._fullLayout, box = g.getBoundingClientRect();
                 const x = box.x + xaxis._offset + xaxis.d2p(t.x[i]);
                 return [x, box.y + yaxis._offset + yaxis.d2p(t.y[i])];
             }""",
-            [drawn, nearest_of],
+            [row, nearest_of],
         )
         self.page.mouse.move(x - 1, y, steps=2)
         self.page.wait_for_timeout(200)
