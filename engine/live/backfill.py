@@ -108,9 +108,7 @@ def on_cluster(
     try:
         import distributed
     except ImportError:
-        raise StationwatchError(
-            "--cluster needs Dask: pip install 'stationwatch[cluster]'."
-        ) from None
+        raise StationwatchError("--cluster needs Dask: pip install distributed") from None
 
     content = baseline.to_json()
     digest = hashlib.sha256(content).hexdigest()
