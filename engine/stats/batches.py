@@ -42,13 +42,17 @@ def side_by_side(x: Floats, y: Ints, wanted: int) -> list[Floats] | None:
     count = min(int(np.count_nonzero(np.diff(y))) // (2 * len(sizes)), _MOST_STRETCHES)
     if count < wanted or (len(sizes) > 2 and sizes.max() > 2 * sizes.min()):
         return None
-    edges = np.linspace(0, len(x), count + 1).astype(int)[:-1]
-    means = np.array([x[y == k].mean(axis=0) for k in range(len(sizes))])
-    parts = np.array(
-        [np.add.reduceat((x - m) * (y == k)[:, None], edges) for k, m in enumerate(means)]
-    )
+    from scipy import sparse
+
+    n, k = len(x), len(sizes)
+    edges = np.linspace(0, n, count + 1).astype(int)
+    cell = y * count + np.repeat(np.arange(count), np.diff(edges))
+    members = sparse.csc_array((np.ones(n), cell, np.arange(n + 1)), (k * count, n))
+    sums = (members @ x).reshape(k, count, -1)
+    means = sums.sum(axis=1) / sizes[:, None]
+    parts = sums - members.sum(axis=1).reshape(k, count, 1) * means[:, None]
     parts *= count / sizes[:, None, None]
-    return list(means[:, None] + (parts - parts.mean(axis=0)) / np.sqrt(1 - 1 / len(sizes)))
+    return list(means[:, None] + (parts - parts.mean(axis=0)) / np.sqrt(1 - 1 / k))
 
 
 def batch_length(phi: Floats, sizes: Sequence[int], wanted: int) -> int:
