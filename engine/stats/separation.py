@@ -65,7 +65,9 @@ def _doubt(y: Floats, upper: Mask, rows: Ints, slow: Floats) -> Doubt | None:
 
     chance = (slow.sum() + 2 * min(_slowness(y[:, None])[0], n / 14)) * np.log(n)
     inner, whole = memory(np.column_stack([left, y]))
-    steady = inner < max(2, whole / 30) or _jumps_between(y / (high - low), upper, rows)
+    # k random walks can be combined into a step, leaving a memory of about 0.3 n / k.
+    brief = min(whole / 30, 0.15 * n / max(int((slow > _SLOW).sum()), 1))
+    steady = inner < max(2, brief) or _jumps_between(y / (high - low), upper, rows)
     return None if steady or 2 * gain > chance else "wandering"
 
 

@@ -28,6 +28,10 @@ def test_noise_has_no_regimes(noise):
     assert regimes.false_regimes(noise, 1_000, 5, runs=4) == 0
 
 
+def test_many_random_walks_are_not_combined_into_a_step():
+    assert regimes.false_regimes("Random walks", 2_000, 50, runs=5) == 0
+
+
 def test_it_says_why_there_are_none(rng):
     names = {"Gaussian": "none", "Lognormal": "tail", "AR(1), phi 0.99": "wandering"}
     for noise, verdict in names.items():
