@@ -34,7 +34,7 @@ def watch(
     stop, workspace = stop or threading.Event(), Workspace(folder, durable=False)
     # The system frees this lock however its holder ends.
     with closing(
-        sqlite3.connect(workspace.folder / "watcher.lock", 0, isolation_level=None)
+        sqlite3.connect(workspace.folder / "watcher.lock", timeout=0, isolation_level=None)
     ) as lock:
         told = False
         while not _take(lock):

@@ -94,7 +94,7 @@ class Database:
     def _connection(self) -> sqlite3.Connection:
         if not hasattr(self._local, "held"):
             connection = sqlite3.connect(
-                self.path, self._patience, isolation_level=None, check_same_thread=False
+                self.path, timeout=self._patience, isolation_level=None, check_same_thread=False
             )
             held, connection.row_factory = _Held(connection), sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")
