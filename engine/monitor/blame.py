@@ -1,6 +1,7 @@
 """The suspects behind out-of-control points, whichever check they failed."""
 
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from engine.stats.myt import marginal_precision
 from engine.stats.suspects import Blame, find_suspects
 
 _OFTEN = 0.25  # share of an event's points in which a link must be broken
+_MANY = 7  # points, past which an event is a long one
+_STILL_OFF = 4.0  # sd
 
 
 @dataclass(frozen=True)
@@ -63,19 +66,31 @@ def _with_lags(chart: Chart, points: Points, d: Floats, errors: Floats) -> Blame
         return np.nan_to_num(found.t2 / view.limits(own=kind[1])[found.present - 1])
 
     level, jump = ratios(chart, d), ratios(sudden, errors)
+    if chart.dynamics and (steady := chart.dynamics.steady):
+        among = np.isin(chart.model.stations, steady.stations)
+        level = np.maximum(level, ratios(Chart(steady, chart.alpha_of("steady")), d[:, among]))
     onset = int(np.lexsort((points.rows, jump < min(GROSS, jump.max())))[0])
     views = [(chart, d, np.arange(len(d)))]
     if jump[onset] > 1:
         views.insert(int(level.mean() > 1 and len(d) > 3), (sudden, errors, np.array([onset])))
     if jump.any() and len(d) > 1:
         views.append((sudden, errors, np.flatnonzero(jump)))
-    tried = []
-    for view, values, at in views:
+
+    def search(view: Chart, values: Floats, at: Ints) -> Blamed:
         found = _in_t2(view, values[at], *kind, points.rows[at], only_if_signalling=False)
-        tried.append(replace(found, at=int(at[found.at]), forecast=view is sudden))
-        if found.blame.suspects:
-            return tried[-1]
-    return tried[0]
+        return replace(found, at=int(at[found.at]), forecast=view is sudden)
+
+    tried = (search(*view) for view in views)
+    first = next(tried)
+    found = next((one for one in chain([first], tried) if one.blame.suspects), first)
+    # Late in a long upset its consequences can outweigh the station that began it and is still off.
+    off = np.mean(np.abs(d) > _STILL_OFF * chart.model.scale, axis=0) > 0.5
+    off[list(found.blame.suspects)] = False
+    if not found.forecast and jump[onset] > 1 and len(d) > _MANY and off.any():
+        began = search(sudden, errors, np.array([onset]))
+        if off[list(began.blame.suspects[:1])].any():
+            return began
+    return found
 
 
 def _in_t2(
@@ -103,7 +118,7 @@ def _in_t2(
         )
         clarity = np.log(np.abs(residuals) + 1e-300).sum(axis=0)
         order = np.argsort(1e4 * missing[:, suspects].sum(axis=1) - clarity, kind="stable")
-        if len(d) > 7:  # the clearest of many would overstate the fault
+        if len(d) > _MANY:  # the clearest of many would overstate the fault
             order = order[np.isin(order, np.argsort(rows)[:6])][1:]
         at = int(order[0])
     return Blamed(Blame(tuple(np.flatnonzero(keep)[suspects].tolist()), found.verdict), at)

@@ -69,8 +69,11 @@ class Diagnosis:
         if np.isnan(self._readings).all():
             return "There are no readings in this row, so it cannot be judged."
         if self._blame.suspects:
-            told = [self._sentence(j) for j in self._blame.suspects[:_TOLD]]
-            more = self.suspects[_TOLD:]
+            # An event's lesser suspects need not show in the row that it quotes.
+            (first, *rest), (expected, half) = self._blame.suspects, self._expected
+            shown = [first, *(j for j in rest if abs(self._readings[j] - expected[j]) > half[j])]
+            told = [self._sentence(j) for j in shown[:_TOLD]]
+            more = [self._chart.stations[j] for j in rest if j not in shown[:_TOLD]]
             return " ".join(told + [f"Also off: {words.names(more)}."] * bool(more))
         few = words.count(min(MOST_SUSPECTS, int(self._present.sum()) - 1), "station")
         text = _NO_ONE[self._blame.verdict].format(few=f"up to {few}")

@@ -36,6 +36,15 @@ def test_tennessee_eastman(shared):
     assert real_data.tennessee_bias(shared).mean() >= 0.95
 
 
+def test_long_upsets_name_the_station_at_their_root(shared):
+    """Downs and Vogel's faults in the reactor's cooling, the condenser's, feed A and feed C."""
+    baseline = engine.fit(shared / "tep/train_00.csv")
+    roots = {4: "reactor_cw", 5: "condenser_cw", 6: "a_feed", 7: "ac_feed", 14: "reactor_cw"}
+    for fault, root in roots.items():
+        events = baseline.events(shared / f"tep/test_{fault:02}.csv").filter(kind="alarm")
+        assert events.sort("count")["suspects"][-1][0].startswith(root)
+
+
 def test_skab(shared):
     normal, f1 = real_data.skab(shared)
     assert normal <= 0.13 and f1 >= 0.81
