@@ -32,11 +32,16 @@ class Episode:
     def key(self) -> tuple[Kind, int, int]:
         return self.kind, self.station, self.direction
 
-    @property
-    def shift(self) -> float:
-        """Of a drift, in sd: the mean over its whole span, calm rows included."""
+    def shift(self, chart: Chart) -> float:
+        """Of a drift, in sd: the mean over its whole span, calm rows included.
+
+        It is measured from what the others imply, unless they went along with it.
+        """
+        assert chart.health
         apart, level, count = np.subtract(self.sums[1], self.sums[0])
-        return float((apart if 2 * self.total >= self.strong else level) / count)
+        limit = (chart.health.spreads * chart.drift_limits())[self.station]
+        shared = self.direction * apart < min(count * limit / 4, self.direction * level)
+        return float((level if shared or 2 * self.total < self.strong else apart) / count)
 
     def joined(self, later: "Episode") -> "Episode":
         worst = later if later.peak_severity > self.peak_severity else self

@@ -78,7 +78,7 @@ def _described(baseline: "Baseline", group: list[Finding]) -> dict[str, Any]:
     if what.kind != "drift":
         row["peak_severity"] = None
     elif names:
-        row["offset"] = float(f"{what.shift * chart.model.scale[what.station]:.4g}")
+        row["offset"] = float(f"{what.shift(chart) * chart.model.scale[what.station]:.4g}")
     summary = _sentence(what, names, baseline.units, row["offset"], found.open)
     return row | {
         "kind": what.kind,
