@@ -7,6 +7,7 @@ import streamlit as st
 
 from dashboard import access, places, ui
 from engine import words
+from engine.live import messages
 from engine.live.review import Status, statuses
 from engine.store.monitors import Monitor
 
@@ -43,9 +44,7 @@ def chosen(known: dict[str, Monitor], *, optional: bool) -> Monitor | None:
 
 
 def undelivered() -> None:
-    for channel, waiting, problem in access.workspace().outbox.problems():
-        what = f"{words.count(waiting, 'notification')} to {words.quoted(channel)}"
-        text = f"{what} not sent yet. {problem}"
+    for text in messages.undelivered(access.workspace().outbox):
         st.warning(ui.literal(text), icon=":material/outgoing_mail:")
 
 

@@ -1,5 +1,6 @@
 """`stationwatch monitor`: adding, listing, changing and removing monitors."""
 
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,6 +10,7 @@ import click
 import engine
 from engine import words
 from engine.cli.output import PATH
+from engine.live import environment
 
 
 @click.group()
@@ -72,14 +74,17 @@ def add(
 @monitor.command("list")
 def show() -> None:
     """Every monitor and its state, worst first."""
+    from engine.live.messages import undelivered
     from engine.live.review import statuses
 
-    for status in statuses(engine.Workspace()):
+    for status in statuses(workspace := engine.Workspace()):
         print(
             f"{status.monitor.name}: {status.verdict.headline}.",
             *status.verdict.lead,
             status.verdict.detail,
         )
+    for sentence in undelivered(workspace.outbox):
+        print(sentence)
 
 
 @monitor.command("set")
@@ -111,4 +116,12 @@ def remove(name: str, yes: bool) -> None:
 
 def _settings(notify: tuple[str, ...], **given: Any) -> dict[str, Any]:
     given["channels"] = tuple(name.lower() for name in notify if name != "none") if notify else None
+    known = environment.names(environment.CHANNELS)
+    if unknown := [name for name in given["channels"] or () if name not in known]:
+        there = f" (there is {words.names(known)})" * bool(known)
+        print(
+            f"No channel {words.names(unknown)} is set here{there}; the watcher needs "
+            f"{environment.CHANNELS}{unknown[0].upper()} in its environment.",
+            file=sys.stderr,
+        )
     return {name: value for name, value in given.items() if value is not None}

@@ -15,9 +15,22 @@ if TYPE_CHECKING:
 PATH = click.Path(path_type=Path, readable=False)  # whoever opens it says what is wrong with it
 
 
+_NEVER_WRITTEN = (".xlsx", ".xls", ".parquet", ".pdf", ".docx", ".gz", ".zip")
+
+
+def named_as_text(_: click.Context, __: click.Parameter, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in _NEVER_WRITTEN:
+        raise click.BadParameter(
+            f"no {path.suffix} is written; tables are .csv, reports .html, and fits .json."
+        )
+    return path
+
+
 def output_option(what: str, *, required: bool = True) -> Callable[[Any], Any]:
     text = f"{what} to write." if required else f"{what}; standard output if unset."
-    return click.option("--output", "-o", type=PATH, required=required, help=text)
+    return click.option(
+        "--output", "-o", type=PATH, required=required, help=text, callback=named_as_text
+    )
 
 
 def check_not_an_input(output: Path | None, inputs: Iterable[Path | None]) -> None:

@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 import click
 
 import engine
-from engine.cli.output import PATH, check_not_an_input, output_option, write_table
+from engine.cli.output import PATH, check_not_an_input, named_as_text, output_option, write_table
 from engine.cli.reading import with_reading_options
 from engine.errors import FileError
 
@@ -19,7 +19,9 @@ from engine.errors import FileError
 @click.argument("baseline", type=PATH)
 @click.argument("files", type=PATH, nargs=-1, required=True)
 @output_option("The scores", required=False)
-@click.option("--events", type=PATH, help="Also write the diagnosed events here.")
+@click.option(
+    "--events", type=PATH, callback=named_as_text, help="Also write the diagnosed events here."
+)
 @click.option("--one-table", is_flag=True, help="Read the files as one table.")
 @click.option("--without", multiple=True, help="A station that is out of service.")
 @click.option("--fail-on-alarm", is_flag=True, help="Exit with 1 on an alarm.")

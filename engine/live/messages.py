@@ -6,7 +6,7 @@ from engine import words
 from engine.analysis.classify.classifier import likeness
 from engine.live.environment import public_url
 from engine.store.events import Event
-from engine.store.outbox import Message
+from engine.store.outbox import Message, Outbox
 
 HEADLINES = {
     "alarm": "Out of control",
@@ -39,3 +39,11 @@ def of_messages(messages: Sequence[Message]) -> tuple[str, str]:
     return f"Stationwatch: {len(messages)} events", "\n\n".join(
         lines + [f"{url}/events"] * bool(url)
     )
+
+
+def undelivered(outbox: Outbox) -> list[str]:
+    """A sentence for each channel that fails."""
+    return [
+        f"{words.count(waiting, 'notification')} to {words.quoted(channel)} not sent yet. {problem}"
+        for channel, waiting, problem in outbox.problems()
+    ]

@@ -3,6 +3,7 @@
 import logging
 import time
 
+from engine import words
 from engine.errors import StationwatchError
 from engine.live import environment, messages
 from engine.store.outbox import Outbox
@@ -13,6 +14,7 @@ _FLOOD, _FLOOD_WINDOW = (
     600.0,
 )  # messages in so many seconds, after which the rest wait for a digest
 _PER_DIGEST = 40
+log = logging.getLogger("stationwatch")
 
 
 def send(channel: str, title: str, body: str) -> str | None:
@@ -46,4 +48,6 @@ def send_due(outbox: Outbox, channel: str, digest_every: float) -> None:
         ):
             return
         chosen = waiting if flood or len(waiting) > _SINGLES else waiting[:1]
-        outbox.settle(chosen, send(channel, *messages.of_messages(chosen)))
+        outbox.settle(chosen, problem := send(channel, *messages.of_messages(chosen)))
+        if problem:
+            log.warning("Could not notify %s. %s", words.quoted(channel), problem)

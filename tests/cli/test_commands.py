@@ -120,3 +120,18 @@ def test_a_monitor_is_added_watched_reported_and_backed_up(run, tmp_path, monkey
         == run("monitor remove oven --yes").returncode
     )
     assert run("monitor list").stdout == "" and len(engine.Workspace(tmp_path).monitors.all()) == 1
+
+
+def test_a_channel_that_is_not_set_is_named_at_every_step(run, tmp_path, monkeypatch):
+    monkeypatch.setenv("STATIONWATCH_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("STATIONWATCH_NOTIFY_HOOK", "unused")
+    run("fit oven.csv --rows 1:1000 -o b.json")
+    added = run("monitor add Oven b.json oven.csv --notify hok")
+    assert "No channel 'hok' is set here (there is 'hook')" in added.stderr
+    assert "Could not notify 'hok'" in run("watch --once").stderr
+    assert "to 'hok' not sent yet" in run("monitor list").stdout
+
+
+def test_text_is_not_written_under_another_formats_name(run, tmp_path):
+    done = run("fit oven.csv -o b.xlsx")
+    assert done.returncode == 2 and "no .xlsx" in done.stderr and not (tmp_path / "b.xlsx").exists()
