@@ -11,6 +11,7 @@ from dashboard import ui
 from dashboard.parts import intake
 from dashboard.work import Work
 from engine import Table, words
+from engine.analysis.classify.classifier import NORMAL
 from engine.analysis.groups import MOST_GROUPS
 from engine.charts.readings import marked_traces
 from engine.charts.timeline import Timeline
@@ -71,7 +72,7 @@ def _labels(work: Work) -> list[str]:
 
 def _from_files(work: Work, use: str) -> Grouping:
     kept = work.files.setdefault(use, [])
-    label = "Each file is one group, named after it" + " (call one 'normal')" * (use == "classes")
+    label = "Each file is one group, named after it"
     dropped = st.file_uploader(label, accept_multiple_files=True, key=f"{use} drop {work.version}")
     if dropped:
         kept += [Upload(file.name, file.getvalue()) for file in dropped]
@@ -85,6 +86,17 @@ def _from_files(work: Work, use: str) -> Grouping:
     if len(kept) < 2:
         ui.say("Drop two files or more." if not kept else "Drop one more file.")
         st.stop()
+    if use == "classes" and NORMAL not in names:
+        normal = st.selectbox(
+            "Normal operation",
+            names,
+            None,
+            key=f"normal of {names}",
+            placeholder="None of them",
+            width=300,
+            persist_state="session",
+        )
+        names = [NORMAL if name == normal else name for name in names]
     tables = work.remember(
         f"{use} files", tuple(kept), lambda: [engine.read(file) for file in kept], "Reading"
     )

@@ -54,8 +54,7 @@ def section(work: Work) -> None:
         with left:
             ui.chart(charts.confusion_map(found.confusion(method), usual.classes), "confusion")
         with right:
-            recall = found.recall(method)
-            ui.table(recall, "recall", column_config=ui.formats(recall, "recall"))
+            _table(found.recall(method), "recall", "Recall")
         st.download_button(
             "Download the classifier",
             classifier.to_json,
@@ -114,11 +113,12 @@ def _compared(found: Comparison) -> None:
     )
     with ui.busy("Trying every method"):
         table = found.table().with_columns(pl.col("method").replace(METHODS))
-    ui.table(
-        table,
-        "classifiers",
-        column_config=ui.formats(table, "right", "mean_recall", "worst_recall"),
-    )
+    _table(table, "classifiers", "Right", "Mean recall", "Worst recall")
+
+
+def _table(table: pl.DataFrame, name: str, *shares: str) -> None:
+    table = table.rename(lambda column: column.replace("_", " ").capitalize())
+    ui.table(table, name, column_config=ui.formats(table, *shares))
 
 
 def _tree(work: Work, found: Comparison) -> None:
