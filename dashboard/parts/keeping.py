@@ -21,7 +21,7 @@ def buttons(work: Work, study: Study) -> None:
     name = source.name
     st.download_button(
         "Report",
-        lambda: engine.make_report(study, title=name).to_html(),
+        lambda: engine.make_report(study, title=name, classifier=work.classifier).to_html(),
         "report.html",
         "text/html",
         on_click="ignore",
@@ -51,6 +51,11 @@ def _new_monitor(study: Study, file: object) -> None:
         f"everyone who uses this dashboard. {study.baseline.promise()}",
         "muted",
     )
+    if study.reference_in_doubt:
+        st.warning(
+            "This baseline finds much of the file out of control. If those rows are normal, "
+            "lengthen the reference first, or the monitor will alarm as often."
+        )
     name = st.text_input("Name", Path(getattr(file, "name", "")).stem[:80])
     own = isinstance(file, Path) and any(map(file.is_relative_to, places.data_folders()))
     complete, source = sources.source_of("new", Source("file", str(file)) if own else None)

@@ -18,6 +18,18 @@ def exclude(work: Work, rows: Iterable[int]) -> None:
     work.change(exclude_rows=tuple(sorted({*work.options.get("exclude_rows", ()), *rows})) or None)
 
 
+def offer_longer(work: Work, study: Study) -> None:
+    half = len(study.table) // 2
+    if study.reference_in_doubt and study.reference and study.reference.last < half / 2:
+        st.button(
+            "The first half is normal",
+            on_click=lambda: work.change(rows=(1, half)),
+            help="Make it the reference. The Baseline page can undo this.",
+            type="tertiary",
+            icon=":material/expand_content:",
+        )
+
+
 def section(work: Work, table: Table, study: Study | None) -> None:
     first, last = work.options.get("rows", (1, len(table)))
     spans, suspects = [(first, last)], []

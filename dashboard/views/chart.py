@@ -6,7 +6,16 @@ from typing import Any
 import streamlit as st
 
 from dashboard import ui
-from dashboard.parts import diagnosis, events, intake, keeping, more_charts, scoring, window
+from dashboard.parts import (
+    diagnosis,
+    events,
+    intake,
+    keeping,
+    more_charts,
+    reference,
+    scoring,
+    window,
+)
 from dashboard.work import Focus
 from engine.charts import control
 
@@ -15,6 +24,7 @@ intake.needed_table(work)
 study = scoring.needed_study(work)
 ui.verdict(study.verdict)
 with scoring.summary(work, study):
+    reference.offer_longer(work, study)
     keeping.buttons(work, study)
 
 span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, study)

@@ -9,6 +9,7 @@ import polars as pl
 from engine.charts import style
 from engine.charts.timeline import Timeline, extremes
 from engine.reading import Table
+from engine.stats.arrays import Floats
 
 _MOST_GAPPY = 50
 _MOST_TRACES = 8
@@ -58,7 +59,7 @@ def missing_map(table: Table) -> go.Figure:
 def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[str]) -> go.Figure:
     """A few stations one above another, to drag a reference on. Those in `first` are among them.
 
-    Each is scaled to its readings in the `reference`, so an excluded row cannot flatten it.
+    Each is scaled to the `reference` and the bulk of the rest, so that no wild row can flatten it.
     """
     varying = [c.name for c in table.values if c.min() != c.max()]
     chosen = set(
@@ -76,7 +77,8 @@ def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[s
         y = table.values[name].to_numpy()
         usual = np.concatenate([y[a - 1 : b] for a, b in reference] or [y])
         usual = usual if np.isfinite(usual).any() else y
-        low, high = np.nanquantile(usual[:: -(-len(usual) // 20_000)], [0.002, 0.998])
+        ends = [_range(usual, 0.002), _range(y, 0.1)]
+        low, high = np.min(ends), np.max(ends)
         at = extremes(y, 500)
         scaled = np.clip((y[at] - (low + high) / 2) / (1.8 * (high - low) or 1.0), -0.65, 0.65)
         traces.append(
@@ -107,3 +109,8 @@ def marked_traces(table: Table, stretches: Mapping[str, list[tuple[int, int]]]) 
     for k, (name, spans) in enumerate(stretches.items()):
         Timeline.of(table).shade(figure, spans, style.tint(style.colour(k), 0.25), style.text(name))
     return figure.update_layout(showlegend=True)
+
+
+def _range(y: Floats, beyond: float) -> Floats:
+    y = y[np.isfinite(y)]
+    return np.quantile(y[:: -(-len(y) // 20_000)], [beyond, 1 - beyond])

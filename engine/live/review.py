@@ -5,11 +5,9 @@ from dataclasses import dataclass
 
 from engine import words
 from engine.live.messages import HEADLINES, sentence
-from engine.monitor.blame import Blamed
 from engine.monitor.diagnosis import Diagnosis
 from engine.monitor.study import Study
 from engine.monitor.verdict import Verdict
-from engine.stats.suspects import Blame
 from engine.store.events import Event, is_shelved
 from engine.store.history import BEFORE_EVENT
 from engine.store.monitors import Monitor
@@ -65,6 +63,8 @@ def _status(workspace: Workspace, monitor: Monitor, waiting: int, watched: bool)
         verdict = Verdict(
             "needs attention", "Paused" if settings.paused else "No watcher is running", detail
         )
+    elif severities and workspace.history.last_baseline(monitor) != monitor.baseline:
+        verdict = Verdict("needs attention", "New baseline; waiting for rows", detail)
     elif every or not severities or all(value is None for value in severities[-3:]):
         headline = (
             "Shelved" if every else "Not scored at present" if severities else "Waiting for rows"
@@ -93,14 +93,8 @@ def diagnosis_of(workspace: Workspace, event: Event) -> tuple[Study, Diagnosis]:
     """At the row that its sentence quotes, by the baseline that raised it."""
     row, mode = event["summary_row"], event["mode"] or ""
     study = around(workspace, workspace.monitors.get(event["monitor"]), row, event["baseline"])
-    if (
-        event["kind"] == "alarm"
-        and (own := study.explain_row(row)).suspects[:1] == event["suspects"][:1]
-    ):
-        return study, own
-    chart = study.baseline.charts[mode]
-    suspects = tuple(map(chart.stations.index, event["suspects"]))
-    blame = Blamed(Blame(suspects, "stations" if suspects else "process-wide"), 0)
-    return study, Diagnosis.showing(
-        chart, study.baseline.units, study.points_between(mode, row, row), blame
-    )
+    views = study.explain_with(row, mode, event["suspects"])
+    if event["kind"] != "alarm":
+        return study, views[0]
+    views.append(study.explain_row(row))
+    return study, max(views, key=lambda view: view.summary == event["summary"])

@@ -1,6 +1,6 @@
 """One table judged as a whole: its scores, its events, and what deserves attention."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -15,6 +15,7 @@ from engine.monitor.blame import Blamed
 from engine.monitor.diagnosis import Diagnosis
 from engine.monitor.fitting import fit, own_rows
 from engine.monitor.health import ALL
+from engine.monitor.methods.sample import listed_rows
 from engine.monitor.points import Points
 from engine.monitor.ranking import Ranked, ranked
 from engine.monitor.reference import Reference, choose_reference
@@ -82,11 +83,15 @@ class Study:
     @cached_property
     def verdict(self) -> Verdict:
         slow = tuple(one.summary for one in self.slow_drifts)
-        return verdict_of(self.baseline, self.scores, self._ranked, self._could_be_longer, slow)
+        return verdict_of(self.baseline, self.scores, self._ranked, self.reference_in_doubt, slow)
 
     @property
-    def _could_be_longer(self) -> bool:
-        return self.reference is not None and self.reference.last < len(self.table)
+    def reference_in_doubt(self) -> bool:
+        """Whether it is only a part of the table, and a third of the rows are out of control."""
+        flagged, judged = self.scores["out_of_control"].sum(), self.scores["severity"].count()
+        return bool(
+            self.reference and self.reference.last < len(self.table) and flagged > judged / 3
+        )
 
     def explain_event(self, position: int) -> Diagnosis:
         """Of the event at that position in `events`."""
@@ -94,14 +99,26 @@ class Study:
         what, chart = found.what, self.baseline.charts[found.mode]
         if isinstance(what, Alarm):
             return self.baseline.diagnose(what.points(len(chart.stations)), found.mode)
-        blame = (
-            Blame((), "process-wide") if what.station == ALL else Blame((what.station,), "stations")
-        )
-        point = self.points_between(found.mode, what.peak_row, what.peak_row)
-        return Diagnosis.showing(chart, self.baseline.units, point, Blamed(blame, 0))
+        suspects = [] if what.station == ALL else [chart.stations[what.station]]
+        return self.explain_with(what.peak_row, found.mode, suspects)[0]
 
     def explain_row(self, row: int) -> Diagnosis:
         return self.baseline.diagnose_point(self.step, self.step.points.index_of(row))
+
+    def explain_with(self, row: int, mode: str, suspects: Sequence[str]) -> list[Diagnosis]:
+        """With those suspects: against the other stations and, with lags, against the forecast."""
+        part = next(part for part in self.step.parts if part.mode == mode)
+        point = part.with_forecast(np.flatnonzero(part.points.rows == row))
+        at = tuple(map(part.chart.stations.index, suspects))
+        blame, modelled = (
+            Blame(at, "stations" if at else "process-wide"),
+            len(part.chart.model.stations),
+        )
+        lagged = point.forecast is not None and all(j < modelled for j in at)
+        return [
+            Diagnosis.showing(part.chart, self.baseline.units, point, Blamed(blame, 0, forecast))
+            for forecast in (False, True)[: 1 + lagged]
+        ]
 
     def rows_behind(self, rows: Iterable[int]) -> list[int]:
         """The table rows of the points at these rows: with subgroups, all of each one's."""
@@ -181,6 +198,6 @@ def study(data: Data, **options: Any) -> Study:
     defaults: dict[str, Any] = {"health": True}
     if not options.get("subgroup"):
         defaults["alpha"] = sensitivity.quiet_alpha(sensitivity.rows_per_week(table.time))
-    options["exclude_rows"] = [*options.get("exclude_rows", ()), *reference.skipped]
+    options["exclude_rows"] = [*listed_rows(options.get("exclude_rows")), *reference.skipped]
     baseline = fit(table, rows=(reference.first, reference.last), **defaults | options)
     return Study(baseline, table, reference)

@@ -27,10 +27,10 @@ def verdict_of(
     baseline: Baseline,
     scores: pl.DataFrame,
     ranked: list[Ranked],
-    could_be_longer: bool,
+    too_short: bool,
     slow: tuple[str, ...],
 ) -> Verdict:
-    """`could_be_longer` says that the reference is only a part of these rows.
+    """`too_short` says that the reference may be.
 
     `slow` are the sentences on slow drifts, which an alarm outranks.
     """
@@ -45,7 +45,7 @@ def verdict_of(
         detail += (
             f" Not scored: {words.listing(f'{words.count(n, point)} ({why})' for why, n in tally)}."
         )
-    if could_be_longer and flagged > len(judged) / 3:
+    if too_short:
         detail += " If these rows are normal too, the reference should be longer."
     if judged.is_empty():
         return Verdict("needs attention", "Nothing could be scored", detail)
@@ -78,8 +78,9 @@ def verdict_of(
 
 def _told(baseline: Baseline, event: Ranked) -> str:
     summary = events.table_of(baseline, [event.group])["summary"][0]
-    dated = event.kind == "alarm" and not event.found.open
-    return f"At {_start(event)}: {summary}" if dated else summary
+    if event.found.open:
+        return summary
+    return f"Earlier{f', in the alarm from {_start(event)}' * (event.kind == 'alarm')}: {summary}"
 
 
 def _start(event: Ranked) -> str:

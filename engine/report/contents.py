@@ -5,6 +5,7 @@ from contextlib import suppress
 import polars as pl
 
 from engine import words
+from engine.analysis.classify.classifier import Classifier
 from engine.charts import control
 from engine.charts.diagnosis import contribution_bars, trace_in
 from engine.errors import StationwatchError
@@ -22,11 +23,27 @@ _DIAGNOSED, _LISTED, _DRAWN_ROWS = 4, 200, 100_000
 
 
 def make_report(
-    source: Study | Baseline, data: Data = None, *, title: str = "Control chart"
+    source: Study | Baseline,
+    data: Data = None,
+    *,
+    title: str = "Control chart",
+    classifier: Classifier | None = None,
 ) -> Report:
-    """Of a study, or of `data` against a baseline."""
+    """Of a study, or of `data` against a baseline. A `classifier` names the likely faults."""
     study = source if isinstance(source, Study) else Study(source, source.read(data))
     events, table = study.events.to_dicts(), study.table
+    with suppress(StationwatchError):  # it may be for other stations
+        known = classifier.recognise(table, study.events[:_DIAGNOSED]) if classifier else None
+        for event, found in zip(events, [] if known is None else known.to_dicts(), strict=False):
+            event["summary"] = messages.sentence(found)
+    slow = [
+        Finding(
+            "Slow drift: the reading less what the other stations imply",
+            one.summary,
+            [control.slow_drift_chart(study, one)],
+        )
+        for one in study.slow_drifts * (study.verdict.state != "out of control")
+    ]
     lines = [
         _line(
             e,
@@ -40,7 +57,8 @@ def make_report(
         study.verdict,
         f"{table.extent()}. {study.reference.sentence(table) if study.reference else ''}",
         control.control_chart(study, (1, len(table))),
-        [
+        slow
+        + [
             _finding(study, study.explain_event(i), e, e["summary"])
             for i, e in enumerate(events[:_DIAGNOSED])
             if e["notable"]

@@ -88,6 +88,11 @@ class History:
         )
         return [row[0] for row in reversed(rows)]
 
+    def last_baseline(self, monitor: Monitor) -> int | None:
+        """The version that judged its latest row."""
+        sql = "SELECT baseline FROM scores WHERE monitor = ? ORDER BY row DESC LIMIT 1"
+        return next((row[0] for row in self._db.rows(sql, monitor.id)), None)
+
     def readings(self, monitor: Monitor, first: int = 1, last: int = _ALL) -> tuple[int, Table]:
         """The last unbroken stretch that is kept between those rows, and its first row."""
         with self._db.transaction("DEFERRED"):

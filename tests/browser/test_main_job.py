@@ -127,3 +127,10 @@ def test_names_stay_text(visitor, rng, tmp_path):
     alert = visitor.page.get_by_test_id("stAlert")
     assert all(name in alert.inner_text().replace("\u2060", "") for name in names)
     assert alert.locator("img, a, strong").count() == 0
+
+
+def test_a_short_reference_in_a_restless_plant_is_lengthened_in_one_click(visitor, shared):
+    visitor.drop(shared / "messy/wastewater_historian.txt")
+    visitor.sees("the reference should be longer")
+    visitor.press("The first half is normal")
+    visitor.sees("The reference is rows 1 to 2,015")

@@ -33,12 +33,24 @@ def test_retention_drops_scores_but_events_keep_their_diagnosis(fed):
         assert review.diagnosis_of(workspace, event)[1].suspects[:1] == event["suspects"][:1]
 
 
+def test_a_stored_alarm_is_pictured_as_its_sentence_tells_it(plant, rng):
+    x = simulated.rows(rng, 2_000, 5, 0.99)
+    x[1_100::100, 2] += 2
+    plant.add("file", path := plant.folder / "feed.csv", reference=simulated.timed(x[:1_000]))
+    simulated.timed(x[1_000:]).write_csv(path)
+    alarms = plant.events(kinds=["alarm"]).to_dicts()
+    assert any("its last readings" in event["summary"] for event in alarms)
+    for event in alarms:
+        assert review.diagnosis_of(plant.workspace, event)[1].summary == event["summary"]
+
+
 def test_a_refit_leaves_the_history_as_it_was_judged(plant):
     plant.add("file", path := plant.folder / "feed.csv")
     path.write_text(plant.header + "".join(plant.lines[:230]))
     events, history = plant.events(), plant.workspace.history
     before = history.scores(plant.monitor)
     new = engine.refit(plant.workspace, plant.monitor, 1, 190, who="a planner")
+    assert review.statuses(plant.workspace)[0].verdict.headline.startswith("New baseline")
     plant.append(path, "".join(plant.lines[230:]))
     after = plant.events().tail(events.height)
     assert events["open"].any() and after.equals(events.with_columns(open=False))

@@ -78,3 +78,15 @@ def test_the_drifting_irish_stations_are_named_with_nothing_set(shared):
     found = engine.study(shared / "irish_wind/irish_wind.csv").slow_drifts
     offsets = {one.station: one.offset for one in found}
     assert 1.3 < offsets["MUL"] < 2.6 and -1.8 < offsets["CLO"] < -1
+
+
+def test_a_report_names_the_known_fault_and_draws_a_slow_drift(rng):
+    x = simulated.rows(rng, 3_000, 5)
+    fault = np.array([0, 8.0, 0, 0, 0])
+    known = engine.fit_classifier({"leak": x[:300] + fault}, method="lda", normal=x[300:900])
+    x[1_000:1_060] += fault
+    x[1_500:, 3] += 0.8
+    study = engine.study(x, rows=(1, 900), exclude_rows=5)
+    findings = engine.make_report(study, classifier=known).findings
+    assert any("It looks like 'leak'" in finding.sentence for finding in findings)
+    assert any("'x4'" in finding.sentence and finding.figures for finding in findings)

@@ -74,6 +74,11 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
     return names
 
 
+def listed_rows(rows: Any) -> Iterable[Any]:
+    """Also where a single row, or none, is given."""
+    return () if rows is None else rows if isinstance(rows, Iterable) else [rows]
+
+
 def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | None) -> Mask:
     """Which of `n` rows, given their numbers from 1."""
     span = np.asarray((1, n) if rows is None else rows)
@@ -81,7 +86,7 @@ def choose_rows(n: int, rows: tuple[int, int] | None, exclude: Iterable[Any] | N
         raise FitError(f"The reference must be a first and a last row from 1 to {n:,}, not {rows}.")
     keep = np.zeros(n, dtype=bool)
     keep[span[0] - 1 : span[1]] = True
-    for item in () if exclude is None else exclude:
+    for item in listed_rows(exclude):
         ends = (
             (item[0], item[-1])
             if isinstance(item, tuple | list) and len(item) == 2
