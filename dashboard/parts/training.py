@@ -54,7 +54,7 @@ def section(work: Work) -> None:
         with left:
             ui.chart(charts.confusion_map(found.confusion(method), usual.classes), "confusion")
         with right:
-            _table(found.recall(method), "recall", "Recall")
+            _table(found.recall(method), "recall", "recall")
         st.download_button(
             "Download the classifier",
             classifier.to_json,
@@ -113,12 +113,15 @@ def _compared(found: Comparison) -> None:
     )
     with ui.busy("Trying every method"):
         table = found.table().with_columns(pl.col("method").replace(METHODS))
-    _table(table, "classifiers", "Right", "Mean recall", "Worst recall")
+    _table(table, "classifiers", "right", "mean_recall", "worst_recall")
 
 
 def _table(table: pl.DataFrame, name: str, *shares: str) -> None:
-    table = table.rename(lambda column: column.replace("_", " ").capitalize())
-    ui.table(table, name, column_config=ui.formats(table, *shares))
+    formats = ui.formats(table, *shares)
+    headed = {
+        c: formats.get(c, {}) | {"label": c.replace("_", " ").capitalize()} for c in table.columns
+    }
+    ui.table(table, name, column_config=headed)
 
 
 def _tree(work: Work, found: Comparison) -> None:
