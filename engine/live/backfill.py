@@ -1,6 +1,7 @@
 """Scoring files into one CSV: here, or file by file on a Dask cluster."""
 
 import hashlib
+import logging
 import shutil
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -110,6 +111,7 @@ def on_cluster(
     except ImportError:
         raise StationwatchError("--cluster needs Dask: pip install distributed") from None
 
+    logging.getLogger("distributed.client").setLevel(logging.ERROR)  # it warns of mere retries
     content = baseline.to_json()
     digest = hashlib.sha256(content).hexdigest()
     parts = [folder.absolute() / _key(digest, job) for job in jobs]
