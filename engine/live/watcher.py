@@ -4,7 +4,7 @@ import logging
 import sqlite3
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import closing, suppress
 
 from engine.errors import StationwatchError, WorkspaceError
@@ -53,6 +53,7 @@ def watch(
                 if once and watcher.problem:
                     raise WorkspaceError(watcher.problem)
                 if once and start > watcher.last_news + _SETTLING and not watcher.busy:
+                    watcher.finish_sending()
                     return
                 stop.wait(0 if more else start + interval - time.monotonic())
 
@@ -76,8 +77,11 @@ class Watcher:
 
     @property
     def busy(self) -> bool:
-        asking = any(follower and follower.busy for _, follower in self._followers.values())
-        return asking or not all(future.done() for future in self._sending.values())
+        return any(follower and follower.busy for _, follower in self._followers.values())
+
+    def finish_sending(self) -> None:
+        """One try each; what fails stays in the outbox."""
+        wait(self._sending.values())
 
     def turn(self) -> bool:
         """Every monitor once; True if more is waiting. What cannot be stored is read again."""
