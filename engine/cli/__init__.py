@@ -2,11 +2,14 @@
 
 import gc
 import sys
+from pathlib import Path
 
 import click
 
 from engine.cli import classify, fit, inspect, monitor, report, score, watch
 from engine.errors import StationwatchError
+
+_BAD_INPUT, _FAILED, _INTERRUPTED = 2, 3, 130
 
 
 def commands() -> click.Group:
@@ -25,18 +28,33 @@ def commands() -> click.Group:
 
 
 def run(group: click.Group) -> None:
-    """Exit with 2 and one line on standard error for bad input or usage."""
+    """Run a command and exit. Status 1 is kept for an alarm; an error gets a line on stderr."""
     gc.set_threshold(50_000)  # imports make many objects and no garbage
     try:
         status = group.main(prog_name="stationwatch", standalone_mode=False, show_default=True)
     except click.exceptions.NoArgsIsHelpError as error:
         print(error.format_message(), file=sys.stderr)
-        status = 2
+        status = _BAD_INPUT
     except (StationwatchError, click.ClickException) as error:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
         print("stationwatch:", *message.split(), file=sys.stderr)
-        status = 2
-    except click.Abort:
-        status = 130
+        status = _BAD_INPUT
+    except (click.Abort, KeyboardInterrupt):
+        status = _INTERRUPTED
+    except SystemExit as ending:  # a library's, such as click's when the output is closed
+        status = _FAILED if ending.code else 0
+    except BaseException as error:  # a panic in polars is no Exception
+        print("stationwatch:", *_unexpected(error).split(), file=sys.stderr)
+        status = _FAILED
     gc.freeze()  # the system frees it all at once
     sys.exit(status or 0)
+
+
+def _unexpected(error: BaseException) -> str:
+    import traceback
+
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"An unexpected error ended the command ({type(error).__name__} in "
+        f"{Path(place.filename).name}, line {place.lineno}): {error}"
+    )

@@ -60,6 +60,9 @@ class Episode:
 
 def is_event(chart: Chart, episode: Episode) -> bool:
     assert chart.health
+    before, after = episode.sums
+    if before and before[2] == after[2]:  # it only mirrors its neighbours, having no reading
+        return False
     return episode.strong >= chart.health.delays(episode.kind, episode.station)[0]
 
 

@@ -79,8 +79,7 @@ def regression(covariance: Floats, target: Ints, on: Ints) -> Floats:
 def moments(x: Floats) -> Moments:
     """Sample moments of `x` (n, p); with gaps, their maximum-likelihood values by EM.
 
-    Dempster, Laird and Rubin (1977). No row may be empty and no column constant. The covariance
-    may be singular.
+    Dempster, Laird and Rubin (1977). No row may be empty. The covariance may be singular.
     """
     n, p = x.shape
     center = x.mean(axis=0)
@@ -94,7 +93,7 @@ def moments(x: Floats) -> Moments:
     if not rows and complete > p + 1 and np.ptp(x[whole], axis=0).all():
         return moments(x[whole])
     offset, scale = np.nanmean(x, axis=0), np.nanstd(x, axis=0)
-    z = np.where(missing, 0.0, (x - offset) / scale)
+    z = np.where(missing, 0.0, (x - offset) / np.where(scale > 0, scale, 1.0))
     mean, covariance, previous = np.zeros(p), z.T @ z / n + np.diag(missing.mean(axis=0)), 0.0
     for _ in range(_ITERATIONS):
         # The floor keeps a dependent column invertible, well below the level that names it.

@@ -8,11 +8,12 @@ import numpy as np
 
 from engine.stats.arrays import Floats
 from engine.stats.distances import distances
-from engine.stats.gaussian import correlation_of, precision_of, ridged
+from engine.stats.gaussian import correlation_of, covariance_of, precision_of, ridged
 from engine.stats.series import folds
 from engine.stats.tails import size_ratios
 
 _SHRINKS = np.array([0.0, 1e-4, 1e-3, 0.01, 0.03, 0.1, 0.2, 0.4, 0.7, 1.0])
+_LEAST_VARIANCE = 0.05  # in a fold, as a share of that in all rows
 _MANY_STATIONS = 300  # past this, five folds must do
 
 
@@ -30,15 +31,24 @@ class HeldOut:
 
 
 def fold_moments(x: Floats) -> Iterator[Fold]:
-    """`x` is (n, p), near zero and without gaps. The sums are taken once."""
+    """For each contiguous fold of `x` (n, p), the mean and covariance of the other rows.
+
+    `x` is standardised and has no gaps. No variance comes out as 0.
+    """
     total, products = x.sum(axis=0), x.T @ x
+    # A station that moves in one fold alone would have no variance in the others.
+    least = _LEAST_VARIANCE * np.diag(products) / len(x)
+    least = np.where(least > 0, least, 1.0)
     for test, out in folds(len(x), 10 if x.shape[1] < _MANY_STATIONS else 5):
         left, n = x[out], len(x) - len(x[out])
         center = (total - left.sum(axis=0)) / n
         covariance = (products - left.T @ left - n * np.outer(center, center)) / (n - 1)
-        # A station that moves in this fold alone would otherwise have no variance left.
-        floor = np.maximum(0.05 * np.diag(products) / len(x) - np.diag(covariance), 0.0)
-        yield Fold(test, center, covariance + np.diag(floor))
+        yield Fold(test, center, covariance + np.diag(np.maximum(least - np.diag(covariance), 0.0)))
+
+
+def whole_moments(x: Floats) -> Fold:
+    """The same of all rows: a column that is 0 throughout keeps its unit variance."""
+    return Fold(slice(0), x.mean(axis=0), covariance_of(x) + np.diag(1.0 * ~x.any(axis=0)))
 
 
 def judged(d: Floats, precision: Floats) -> HeldOut:
@@ -79,7 +89,7 @@ def best_shrink(filled: Floats, target: Floats) -> tuple[float, float]:
         mixed = np.outer(1 - _SHRINKS, np.maximum(values, 1e-10)) + _SHRINKS[:, None]
         squares += (1 / mixed) @ ((d @ whiten @ axes) ** 2).sum(axis=0)
         log_dets += len(d) * (np.log(mixed).sum(axis=1) - 2 * np.log(np.diag(whiten)).sum())
-    deviance = log_dets + filled.size * np.log(squares / filled.size)
+    deviance = log_dets + filled.size * np.log(squares / filled.size + 1e-300)
     return float(_SHRINKS[deviance.argmin()]), float(deviance.min())
 
 

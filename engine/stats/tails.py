@@ -38,8 +38,9 @@ class Tail:
         mean, weighted = excess.mean(), np.mean(excess * (1 - (np.arange(top) + 0.65) / top))
         shape = 2 - mean / max(mean - 2 * weighted, 1e-300)
         shape = float(np.clip(shape * top / (top + _SHAPE_DOUBT), 0.0, 0.7))
-        center, variance = max(values.mean(), 1e-12), max(values.var(ddof=1), 1e-24)
-        gamma = (float(center**2 / variance), float(variance / center)) if top < 100 else None
+        center = max(values.mean(), 1e-12)
+        variance = max((values / center).var(ddof=1), 1e-24)  # relative, so that it cannot overflow
+        gamma = (float(1 / variance), float(variance * center)) if top < 100 else None
         return cls(shares, quantiles, float(mean * (1 - shape)), shape, gamma)
 
     def limit(self, alpha: float) -> float:

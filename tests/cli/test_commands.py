@@ -8,6 +8,7 @@ from driving import COMMAND
 
 import engine
 from benchmarks import simulated
+from engine import cli
 
 
 @pytest.fixture
@@ -135,3 +136,23 @@ def test_a_channel_that_is_not_set_is_named_at_every_step(run, tmp_path, monkeyp
 def test_text_is_not_written_under_another_formats_name(run, tmp_path):
     done = run("fit oven.csv -o b.xlsx")
     assert done.returncode == 2 and "no .xlsx" in done.stderr and not (tmp_path / "b.xlsx").exists()
+
+
+@pytest.mark.parametrize("error", [ZeroDivisionError, MemoryError, pl.exceptions.PanicException])
+def test_an_unexpected_error_is_not_taken_for_an_alarm(monkeypatch, capsys, error):
+    def broken(*_):
+        raise error("something broke")
+
+    monkeypatch.setattr(engine, "load", broken)
+    monkeypatch.setattr(sys, "argv", ["stationwatch", "score", "b", "x", "--fail-on-alarm"])
+    with pytest.raises(SystemExit) as ending:
+        cli.run(cli.commands())
+    assert ending.value.code == 3 and capsys.readouterr().err.count("\n") == 1
+
+
+def test_a_closed_output_is_not_taken_for_an_alarm(run, tmp_path):
+    run("fit oven.csv -o b.json --rows :1000")
+    line = [COMMAND, "score", "b.json", "oven.csv"]
+    with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as process:
+        process.stdout.close()
+    assert process.returncode not in (0, 1)

@@ -74,6 +74,8 @@ def pooled(x: Floats, starts: Ints) -> tuple[Moments, Finish]:
     d, sizes = x - overall.center, np.diff(starts, append=len(x))
     if (sizes < 2).all():
         raise FitError("No subgroup has two rows; a subgroup is a run of rows with the same label.")
+    if len(sizes) < 2:
+        raise FitError("The reference is one subgroup; give at least two, and better twenty.")
     before = (np.arange(len(x)) - np.repeat(starts, sizes))[:, None]
 
     def earlier(values: Floats) -> Floats:

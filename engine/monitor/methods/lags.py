@@ -38,7 +38,9 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
     )
     u = changes(x, cold, wandering)
     offset = np.where(wandering, 0.0, model.center)
-    scale = np.maximum(np.sqrt(np.nanmean((u - offset) ** 2, axis=0)), 1e-6 * model.scale)
+    scale = np.sqrt(np.nanmean((u - offset) ** 2, axis=0))
+    # A station that never moves between neighbouring rows is scaled as if it had once, by its sd.
+    scale = np.where(scale > 0, np.maximum(scale, 1e-6 * model.scale), model.scale / np.sqrt(n))
     u = (u - offset) / scale
     most = int(np.clip(min(_MOST_STACKED // p, n // 40), 1, autoregression.MOST_LAGS))
     rows, _ = autoregression.fitting_rows(autoregression.stacked(u, cold, most), p)
@@ -60,8 +62,7 @@ def fit(points: Points, x: Floats, model: Model) -> Lags | None:
         t2[test], present[test] = found.t2, found.present
         errors = stack[test, :p] - forecaster.forecast(stack[test])
         terms.append(held_out.judged(errors, precision_of(forecaster.errors)).terms)
-    whole = held_out.Fold(slice(0), rows.mean(axis=0), np.cov(rows, rowvar=False))
-    forecaster = autoregression.fitted(whole, p, choice)
+    forecaster = autoregression.fitted(held_out.whole_moments(rows), p, choice)
     own, fewer = forecaster.surprise(stack).t2, size_ratios(p)[present]
     sudden = Tails.of(t2 / fewer, own / fewer, p)
     typical = float(np.nansum(t2) / (present.sum() / p))
