@@ -73,15 +73,17 @@ def _cards() -> None:
 
 def _table(rest: list[Status]) -> None:
     table = pl.DataFrame(
-        {
-            "Monitor": status.monitor.name,
-            "State": status.verdict.headline,
-            "Severity": [value or 0.0 for value in status.severities[::2]],
-            "Suspects": ", ".join(status.suspects),
-            "Last row": "" if status.age is None else f"{words.span(status.age)} ago",
-            "Chart": f"monitor?monitor={status.monitor.id}",
-        }
-        for status in rest
+        [
+            {
+                "Monitor": status.monitor.name,
+                "State": status.verdict.headline,
+                "Severity": [value or 0.0 for value in status.severities[::2]],
+                "Suspects": ", ".join(status.suspects),
+                "Last row": "" if status.age is None else f"{words.span(status.age)} ago",
+                "Chart": f"monitor?monitor={status.monitor.id}",
+            }
+            for status in rest
+        ]
     )
     columns = {
         "Severity": st.column_config.LineChartColumn(color="blue"),

@@ -68,7 +68,7 @@ def load(source: saved.PathLike | bytes) -> Baseline:
         for mode, limits in fields.pop("limits").items():
             fields["charts"][mode].known_limits.update(limits)
         for name in _FRAMES:
-            fields[name] = pl.DataFrame(starmap(_restored, fields[name].items()))
+            fields[name] = pl.DataFrame(list(starmap(_restored, fields[name].items())))
         if _works(baseline := Baseline(**fields)):
             return baseline
     raise FileError("This baseline file is damaged: its numbers do not fit together; fit it again.")

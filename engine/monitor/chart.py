@@ -118,8 +118,10 @@ class Chart:
             broken = self.links.strain(x, self.model.center) > 1
             shares += list(np.where(np.isnan(x[:, len(shares) :]), np.nan, broken).T)
         return pl.DataFrame(
-            pl.Series(name, share, nan_to_null=gaps or bool(self.links))
-            for name, share in zip(self.stations, shares, strict=True)
+            [
+                pl.Series(name, share, nan_to_null=gaps or bool(self.links))
+                for name, share in zip(self.stations, shares, strict=True)
+            ]
         )
 
     def forecast(self, points: Points, past: Past | None, at: Ints) -> Floats | None:

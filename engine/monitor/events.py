@@ -42,7 +42,7 @@ def table_of(baseline: "Baseline", groups: Sequence[list[Finding]]) -> pl.DataFr
     schema = SCHEMA | ({"start_time": None, "end_time": None} if zoned else {})
     schema |= {"mode": pl.String} if baseline.rules.by else {}
     return pl.DataFrame(
-        pl.Series(name, [row[name] for row in rows], kind) for name, kind in schema.items()
+        [pl.Series(name, [row[name] for row in rows], kind) for name, kind in schema.items()]
     )
 
 

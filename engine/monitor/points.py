@@ -88,7 +88,10 @@ def points_of(
         )
     nothing = pl.repeat(None, len(table), dtype=pl.Float64, eager=True)
     values = pl.DataFrame(
-        (station(table, found[name]) if name in found else nothing).alias(name) for name in stations
+        [
+            (station(table, found[name]) if name in found else nothing).alias(name)
+            for name in stations
+        ]
     )
     return Points(values, 1 + np.arange(len(table)), table.time)
 

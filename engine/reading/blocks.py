@@ -108,8 +108,10 @@ class Body:
             lines = pl.Series(block.decode(errors="replace").splitlines(), dtype=pl.String)
             fields = lines.str.extract_all(SPACED_FIELD)
             return pl.DataFrame(
-                fields.list.get(j, null_on_oob=True).str.strip_chars('"').alias(name)
-                for j, name in enumerate(names)
+                [
+                    fields.list.get(j, null_on_oob=True).str.strip_chars('"').alias(name)
+                    for j, name in enumerate(names)
+                ]
             )
         quoted, typed = b'"' in block, set(numbers)
         if quoted and re.search(re.escape(self.separator.encode()) + b' +"', block[:65536]):

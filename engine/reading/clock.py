@@ -140,7 +140,7 @@ def _unnamed_parts(sample: pl.DataFrame, options: Options) -> Clock | None:
     names = sample.columns
     if names[:2] != ["x1", "x2"] or sample.height < 2:
         return None
-    head = pl.DataFrame(to_numbers(sample[name].head(2_000)) for name in names[:7]).drop_nulls()
+    head = pl.DataFrame([to_numbers(sample[name].head(2_000)) for name in names[:7]]).drop_nulls()
     if not head.height or not head["x1"].is_between(1900, 2100).all():
         return None
     for calendar in (names[:1] + names[2:7], names[:6]):  # with and without a day of the year

@@ -28,7 +28,9 @@ def records_of(source: Opened, options: Options) -> pl.DataFrame:
             options = replace(options, separator=mark, header_row=names, first_row=first)
     raw = raw_of(source, options)
     frame = pl.concat(raw.frames(())).drop(OVERFLOW, strict=False)
-    frame = pl.DataFrame(map(stripped, frame)).filter(pl.any_horizontal(pl.all().is_not_null()))
+    frame = pl.DataFrame(list(map(stripped, frame))).filter(
+        pl.any_horizontal(pl.all().is_not_null())
+    )
     kinds = {c.name: kind for c in raw.sample if (kind := time_kind(c))}
     if kinds and (clock := find_clock(raw.sample, kinds, options)):
         clock = settle_order(clock, raw.sample, lambda: [frame], options, None)[0]

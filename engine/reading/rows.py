@@ -55,8 +55,12 @@ def typed_labels(labels: pl.DataFrame) -> pl.DataFrame:
 
 def _readings(raw: pl.DataFrame, layout: Layout) -> pl.DataFrame:
     values = pl.DataFrame(
-        to_numbers(raw[name], "," if name in layout.comma else ".", layout.suffixes.get(name, ""))
-        for name in layout.numbers
+        [
+            to_numbers(
+                raw[name], "," if name in layout.comma else ".", layout.suffixes.get(name, "")
+            )
+            for name in layout.numbers
+        ]
     )
     sums = values.sum().row(0)  # NaN or an infinity shows in them
     odd = [c for c, total in zip(values, sums, strict=True) if not abs(total) < LARGEST]

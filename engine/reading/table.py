@@ -60,7 +60,7 @@ class Table:
 
     def summary(self) -> pl.DataFrame:
         """A row per station: unit, readings, missing, mean, sd, min and max."""
-        values = pl.DataFrame(column.alias(str(j)) for j, column in enumerate(self.values))
+        values = pl.DataFrame([column.alias(str(j)) for j, column in enumerate(self.values)])
         missing = pl.Series(values.null_count().row(0), dtype=pl.Int64)
         figures = {"mean": values.mean(), "sd": values.std(), "min": values.min()}
         figures["max"] = values.max()
