@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import access, places, ui
 
+# By group: each page's folder, title and icon. Its address is its folder's name, but for Data.
 PAGES = {
     "Watch": [
         ("overview", "Overview", "home"),
@@ -11,7 +12,7 @@ PAGES = {
         ("monitor", "Live monitor", "sensors"),
         ("events", "Events", "notifications"),
     ],
-    "Set up": [("data", "Data", "table_view"), ("baseline", "Baseline", "tune")],
+    "Set up": [("readings", "Data", "table_view"), ("baseline", "Baseline", "tune")],
     "Analyse": [
         ("components", "Components", "scatter_plot"),
         ("regimes", "Regimes", "bubble_chart"),
@@ -28,8 +29,13 @@ admitted = access.admitted()
 page = st.navigation(
     {
         group: [
-            st.Page(places.view(name), title=title, icon=f":material/{icon}:")
-            for name, title, icon in pages
+            st.Page(
+                places.page(folder),
+                title=title,
+                icon=f":material/{icon}:",
+                url_path="data" if folder == "readings" else folder,
+            )
+            for folder, title, icon in pages
         ]
         for group, pages in PAGES.items()
     },

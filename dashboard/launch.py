@@ -7,8 +7,7 @@ from pathlib import Path
 import click
 
 from dashboard import places
-from engine import cli
-from engine.errors import StationwatchError
+from engine import StationwatchError, cli
 
 _USUAL_PORT = 8501
 

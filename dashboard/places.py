@@ -17,7 +17,7 @@ def data_folders() -> list[Path]:
 
 def under_data_folders(suffixes: tuple[str, ...] | None) -> dict[str, Path]:
     """By the name to show: the files with those endings, or with None the folders."""
-    from engine.reading.source import files_under
+    from engine.reading import files_under
 
     found = {}
     for folder in data_folders():
@@ -33,5 +33,5 @@ def under_data_folders(suffixes: tuple[str, ...] | None) -> dict[str, Path]:
     return found
 
 
-def view(name: str) -> Path:
-    return PACKAGE / "views" / f"{name}.py"
+def page(folder: str) -> Path:
+    return PACKAGE / folder / "page.py"

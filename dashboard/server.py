@@ -14,7 +14,7 @@ from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dashboard import places, sharing
 from dashboard.sharing import Door
-from engine.errors import StationwatchError
+from engine import StationwatchError
 
 
 def run(door: Door, port: int, *, open_browser: bool, watch: bool) -> None:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from engine.errors import StationwatchError
-from engine.live.environment import public_url
+from engine import StationwatchError
+from engine.live import public_url
 
 _OIDC = {
     "server_metadata_url": "STATIONWATCH_OIDC_URL",
@@ -51,7 +51,9 @@ class Door:
                 f"--allow takes an e-mail address or @domain, not {wrong[0]!r}."
             )
         absent = [name for name in _OIDC.values() if allowed and not os.environ.get(name)]
-        if absent := absent + ["STATIONWATCH_URL"] * (not urlsplit(public_url()).hostname):
+        if not urlsplit(public_url()).hostname:
+            absent.append("STATIONWATCH_URL")
+        if absent:
             raise StationwatchError(
                 f"Sharing needs {', '.join(absent)} in the environment; see docs/sharing.md."
             )

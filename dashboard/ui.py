@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import streamlit as st
 
-from engine.errors import StationwatchError
+import engine
+from engine import StationwatchError
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
     import polars as pl
 
-    from engine.monitor.verdict import Verdict
+    from engine import Verdict
 
 _SHOWN_ROWS = 2_000
+_SPELLED = {"t2": "T²", "f": "F", "df1": "df1", "df2": "df2", "sd": "sd"}
 
 
 def say(text: str, look: Literal["lead", "text", "muted"] = "text") -> None:
@@ -31,7 +33,7 @@ def notes(lines: Iterable[str]) -> None:
 
 def verdict(found: "Verdict", name: str = "", more: str = "") -> None:
     """`name` goes above the headline, and `more`, which is HTML, at the right."""
-    name = f'<p class="sw-name">{html.escape(name)}</p>' * bool(name)
+    name = f'<p class="sw-name">{html.escape(name)}</p>' if name else ""
     sentence = "".join(f'<p class="sw-text">{html.escape(line)}</p>' for line in found.lead)
     st.html(
         f'<div role="status" class="sw-verdict sw-{found.state.replace(" ", "-")}">'
@@ -63,6 +65,17 @@ def scroll_to(key: str) -> None:
 def literal(text: str) -> str:
     """For labels that read Markdown. A word joiner keeps an address from becoming a link."""
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", re.sub(r"(:(?=\S)|@|(?i:www))", "\\1\u2060", text))
+
+
+def confirm(sentence: str) -> None:
+    """Keep what an action did for the next `confirmation`, as the page is about to rerun."""
+    st.session_state["confirmation"] = sentence
+
+
+def confirmation() -> None:
+    with st.container(key="confirmation"):  # a fixed place, so that nothing below it is rebuilt
+        if sentence := st.session_state.pop("confirmation", None):
+            st.info(literal(sentence), icon=":material/check:")
 
 
 def problem(error: Exception) -> None:
@@ -124,9 +137,7 @@ def download(
     frame: "pl.DataFrame | Callable[[], pl.DataFrame]", name: str, label: str = "Download"
 ) -> None:
     def content() -> bytes:
-        from engine.export import to_csv
-
-        return to_csv(frame() if callable(frame) else frame)
+        return engine.to_csv(frame() if callable(frame) else frame)
 
     st.download_button(
         label,
@@ -140,14 +151,34 @@ def download(
     )
 
 
-def table(frame: "pl.DataFrame", name: str, **options: Any) -> None:
-    """The first rows to look at, and all of them to download."""
-    st.dataframe(frame.head(_SHOWN_ROWS), hide_index=True, placeholder="", **options)
+def table(
+    frame: "pl.DataFrame", name: str, *, headings: Mapping[str, str] | None = None, **options: Any
+) -> None:
+    """The first rows to look at, and all of them to download.
+
+    A column's name becomes a plain heading, unless `headings` has one for it, as it must for names
+    that are the user's own. The download keeps every name.
+    """
+    given = options.pop("column_config", {})
+    columns = {
+        column: given.get(column, {}) | {"label": (headings or {}).get(column) or _heading(column)}
+        for column in frame.columns
+    }
+    st.dataframe(
+        frame.head(_SHOWN_ROWS), hide_index=True, placeholder="", column_config=columns, **options
+    )
     download(
         frame,
         name,
         "Download" if frame.height <= _SHOWN_ROWS else f"Download all {frame.height:,} rows",
     )
+
+
+def _heading(column: str) -> str:
+    """Such as "T² limit" for t2_limit."""
+    first, *rest = (_SPELLED.get(word, word) for word in column.split("_"))
+    is_symbol = len(first) == 1 or first in _SPELLED.values()
+    return " ".join([first if is_symbol else first[:1].upper() + first[1:], *rest])
 
 
 def choice(label: str, options: Sequence[str], key: str, hint: str | None = None) -> str:

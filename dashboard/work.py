@@ -10,10 +10,8 @@ import streamlit as st
 
 import engine
 from dashboard import ui
-from engine import words
-from engine.monitor.baseline import Baseline
-from engine.monitor.study import Study
-from engine.reading import Table, Upload
+from engine import Baseline, Spec, Study, Table, words
+from engine.reading import Upload
 
 if TYPE_CHECKING:
     from engine import Classifier
@@ -22,7 +20,7 @@ T = TypeVar("T")
 
 
 @dataclass(eq=False)
-class Source:
+class Files:
     files: list[Upload | Path]
     options: dict[str, Any] = field(default_factory=dict)  # of engine.read
 
@@ -41,11 +39,11 @@ class Focus:
 
 @dataclass(eq=False)
 class Work:
-    source: Source | None = None
-    second: Source | None = None  # scored against the baseline of the first
+    source: Files | None = None
+    second: Files | None = None  # scored against the baseline of the first
     loaded: Baseline | None = None  # in place of a fitted one
-    options: dict[str, Any] = field(default_factory=dict)  # of engine.fit
-    history: list[dict[str, Any]] = field(default_factory=list)
+    spec: Spec = field(default_factory=Spec)  # what the visitor has chosen of the fit
+    history: list[Spec] = field(default_factory=list)
     out_of_service: tuple[str, ...] = ()
     labelled: tuple[Table, Table] | None = None  # a table, and the same with modes that were found
     stretches: dict[str, dict[str, list[tuple[int, int]]]] = field(default_factory=dict)  # by use
@@ -71,24 +69,28 @@ class Work:
             raise result.with_traceback(None)
         return cast(T, result)
 
-    def open(self, source: Source) -> None:
+    def open(self, source: Files) -> None:
         self.source, self.second, self.out_of_service = source, None, ()
-        self.options, self.history, self.labelled, self.stretches = {}, [], None, {}
+        self.spec, self.history, self.labelled, self.stretches = Spec(), [], None, {}
         self._known.clear()
         self.look_afresh()
 
-    def change(self, **options: Any) -> None:
-        """Change how the baseline is fitted; None returns an option to its default."""
-        changed = {
-            name: value for name, value in (self.options | options).items() if value is not None
-        }
-        if changed != self.options:
-            self.history.append(self.options)
-            self.options, self.out_of_service = changed, ()
+    def change(self, **choices: Any) -> None:
+        """Change how the baseline is fitted; None returns a choice to its default."""
+        try:
+            self.fit_as(self.spec.changed(**choices))
+        except engine.StationwatchError as error:  # in a widget's callback, no page can catch it
+            ui.problem(error)
+            self.look_afresh()
+
+    def fit_as(self, spec: Spec) -> None:
+        if spec != self.spec:
+            self.history.append(self.spec)
+            self.spec, self.out_of_service = spec, ()
         self.look_afresh()
 
     def undo(self) -> None:
-        self.options = self.history.pop() if self.history else {}
+        self.spec = self.history.pop() if self.history else Spec()
         self.look_afresh()
 
     def look_afresh(self) -> None:
@@ -109,9 +111,9 @@ class Work:
         table, loaded = self.table(), self.loaded
         if loaded:
             return self.remember("own", (table, loaded), lambda: Study(loaded, table))
-        inputs = (table, self.options)
+        inputs = (table, self.spec)
         return self.remember(
-            "own", inputs, lambda: engine.study(table, **self.options), "Fitting the baseline"
+            "own", inputs, lambda: engine.study(table, spec=self.spec), "Fitting the baseline"
         )
 
     def study(self) -> Study:
@@ -128,7 +130,7 @@ class Work:
 
         return self.remember("study", (study, table, self.out_of_service), scored, "Scoring")
 
-    def _read(self, name: str, source: Source, like: Baseline | None) -> Table:
+    def _read(self, name: str, source: Files, like: Baseline | None) -> Table:
         layout = like.layout if like else None
         inputs = (source, dict(source.options), layout)
         return self.remember(

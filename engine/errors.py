@@ -8,6 +8,10 @@ class StationwatchError(Exception):
 class ReadError(StationwatchError):
     """The input cannot be read as a table of readings."""
 
+    def __init__(self, message: str, *, named: bool = False):
+        super().__init__(message)
+        self.named = named  # whether the message says which input it is about
+
 
 class NoRowsError(ReadError):
     """The input holds no row of readings, or none yet."""

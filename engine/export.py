@@ -21,7 +21,7 @@ def write_csv(frame: pl.DataFrame, file: BinaryIO, *, header: bool = True) -> No
         names = _as_text(pl.Series(frame.columns, dtype=pl.String))
         pl.DataFrame([names.to_list()], orient="row").write_csv(file, include_header=False)
     zoned = any(getattr(dtype, "time_zone", None) for dtype in frame.dtypes)
-    spelling = "%Y-%m-%d %H:%M:%S%.f" + "%:z" * zoned
+    spelling = "%Y-%m-%d %H:%M:%S%.f%:z" if zoned else "%Y-%m-%d %H:%M:%S%.f"
     safe.write_csv(file, include_header=False, datetime_format=spelling)
 
 

@@ -50,6 +50,15 @@ def number(value: float, spread: float) -> str:
     return f"{value:z.{decimals}f}"
 
 
+def unit(name: str | None) -> str:
+    """As it follows a number: with its space, or nothing."""
+    return f" {name}" if name else ""
+
+
+def side(offset: float) -> str:
+    return "high" if offset > 0 else "low"
+
+
 def chance(p: float) -> str:
     """
     >>> chance(0.0312), chance(1e-30)

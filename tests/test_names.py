@@ -6,7 +6,7 @@ import pytest
 import engine
 from benchmarks import simulated
 from engine import export
-from engine.charts import components, control, diagnosis, readings
+from engine.figures import components, control, diagnosis, readings
 
 NAMES = ["*", "^a.*$", "row", "time", "<b>t2</b>", "%{y} $x$", "=1+1", "severity", "z"]
 

@@ -1,1 +1,8 @@
-"""Questions about a table or a baseline, beyond scoring it."""
+"""The analyses beside the control chart: components, regimes, classes, tests and patterns.
+
+Its public names are listed in `__init__.pyi`, and imported on first use.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 
 from engine import words
+from engine.baseline.reference.sample import choose_stations
+from engine.control.continuity import cold_rows, usual_gap
+from engine.control.points import label, points_of
+from engine.control.stretches import choose_rows
 from engine.errors import FitError
-from engine.monitor.dynamics import cold_rows, usual_gap
-from engine.monitor.methods.sample import choose_rows, choose_stations
-from engine.monitor.points import label, points_of
 from engine.reading import Data, Layout, Table, read
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.gaussian import scattered
-from engine.stats.series import spread_blocks
+from engine.stats.gaussian.covariance import scattered
+from engine.stats.series.order import spread_blocks
 
 MOST_GROUPS = 100
 _NO_LABEL = ["NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null"]
@@ -138,7 +139,7 @@ def _gathered(
         pieces[0] if len(pieces) == 1 else map(np.concatenate, zip(*pieces, strict=True))
     )
     sampled = f"Of {sizes.sum():,} rows, {len(x):,} are used, in blocks spread over each group."
-    notes, gap = [sampled] * bool(len(x) < sizes.sum()), max(filter(None, gaps), default=None)
+    notes, gap = [sampled] if len(x) < sizes.sum() else [], max(filter(None, gaps), default=None)
     return Groups(stations, names, x, y, rows, cold, sizes, gap, parts[0][0].layout, notes)
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from engine.monitor.methods.sample import Sample, choose_rows, choose_stations, usable
-from engine.monitor.points import points_of
+from engine import words
+from engine.baseline.reference.sample import Sample, choose_stations, usable
+from engine.control.points import points_of
+from engine.control.stretches import Stretch, choose_rows
 from engine.reading import Table
 
 
@@ -13,13 +15,17 @@ def sample_of(
     table: Table,
     stations: Sequence[str] | None = None,
     rows: tuple[int, int] | None = None,
-    exclude_rows: Iterable[int] = (),
+    exclude_rows: Iterable[int | Stretch] = (),
     *,
     cells: int | None = None,
 ) -> tuple[Sample, list[str]]:
     """Past `cells`, blocks of rows spread over the table stand for it."""
     points = points_of(table, choose_stations(table, stations))
     return usable(points, np.flatnonzero(choose_rows(len(table), rows, exclude_rows)), cells)
+
+
+def constant_notes(sample: Sample) -> list[str]:
+    return [f"Constant, so left out: {words.names(sample.constants)}."] if sample.constants else []
 
 
 def spread_out(values: np.ndarray, sample: Sample, n: int, rest: float) -> np.ndarray:

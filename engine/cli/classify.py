@@ -8,7 +8,7 @@ import click
 
 import engine
 from engine import words
-from engine.cli.output import PATH, check_not_an_input, output_option, write_table
+from engine.cli.output import PATH, check_output, output_option, write_table
 from engine.cli.reading import with_reading_options
 from engine.errors import FitError
 
@@ -32,7 +32,7 @@ def train(
 
     Each of the FILES is a class, named after it.
     """
-    check_not_an_input(output, [*files, normal])
+    check_output(output, [*files, normal])
     if not by and len({file.stem for file in files}) < len(files):
         raise FitError(
             "Two files have the same name; put a class's files in a folder, and give that."
@@ -66,7 +66,7 @@ def classify(
     """Give every row of the FILES the known fault that it resembles, or 'unknown'."""
     import polars as pl
 
-    check_not_an_input(output, [classifier, *files])
+    check_output(output, [classifier, *files])
     fitted, parts = engine.load_classifier(classifier), []
     for file in files:
         labels = fitted.predict(fitted.read(file, **reading), ordered=ordered)

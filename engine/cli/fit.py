@@ -5,28 +5,41 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import engine
 from engine import words
-from engine.cli.output import PATH, check_not_an_input, output_option
+from engine.cli.output import PATH, check_output, output_option
 from engine.cli.reading import with_reading_options
+from engine.control.checks import OPTIONAL
 
 
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, required=True)
 @output_option("The baseline file")
+@click.option("--spec", "like", type=PATH, help="A baseline whose choices are taken over.")
 @click.option("--method", default="auto", help="auto, classical, robust, chebyshev or pca.")
 @click.option("--alpha", default=0.0027, help="The chance that a normal row signals.")
 @click.option("--events-per-week", type=float, help="False events a week, in place of alpha.")
 @click.option("--rows", help="First and last row, such as 1:500.")
-@click.option("--exclude", multiple=True, help="A row or rows to leave out, such as 40:60.")
+@click.option(
+    "--exclude", "exclude_rows", multiple=True, help="A row or rows to leave out, such as 40:60."
+)
 @click.option("--subgroup", help="A label column, or a size.")
 @click.option("--by", help="A label column; a chart per value.")
 @click.option("--running", help="A condition such as 'speed > 10'.")
 @click.option("--settling", default="0", help="Rows, or a time such as 10m, after a start.")
 @click.option("--covariance", default="sample", help="sample or successive.")
+@click.option("--support", default=0.75, help="For robust: the share of rows in its raw subset.")
 @click.option("--components", type=int, help="For pca; cross-validated if unset.")
 @click.option("--scale/--no-scale", default=True, help="For pca: standardise the stations.")
+@click.option("--robust/--no-robust", default=True, help="For pca: leave out outliers.")
+@click.option(
+    "--check",
+    "checks",
+    multiple=True,
+    help=f"Switch on {words.listing(OPTIONAL)}; NAME=VALUE also tunes it. Repeat for each.",
+)
 @click.option("--health/--no-health", default=None, help="Drift, flat and dropout events.")
 @click.option("--on-delay", default=1, help="Rows out of control that make an alarm.")
 @click.option("--off-delay", default=5, help="Rows in control that an alarm bridges.")
@@ -34,34 +47,50 @@ from engine.cli.reading import with_reading_options
 def fit(
     files: tuple[Path, ...],
     output: Path,
-    rows: str | None,
-    exclude: tuple[str, ...],
-    subgroup: str | None,
+    like: Path | None,
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
     """Learn what is normal from FILES, read as one table, and save the baseline."""
-    from engine.monitor.excerpt import excerpt_of
+    from engine.baseline.reference.excerpt import excerpt_of
 
-    check_not_an_input(output, files)
-    span = _span(rows, "--rows") if rows else None
+    check_output(output, [*files, like])
+    spec = engine.load(like).spec if like else engine.Spec()
+    source = click.get_current_context().get_parameter_source
+    given = {
+        name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT
+    }
+    span = _span(given["rows"], "--rows") if "rows" in given else spec.rows
     excerpt = excerpt_of(list(files), span, **reading)
 
     def closed(first: int, last: int | None) -> tuple[int, int]:
         return first, last or excerpt.length
 
-    baseline = engine.fit(
-        excerpt,
-        rows=span and closed(*span),
-        exclude_rows=[closed(*_span(text, "--exclude")) for text in exclude],
-        subgroup=int(subgroup) if subgroup and subgroup.isdecimal() else subgroup,
-        **options,
-    )
+    given["rows"] = closed(*span) if span else None
+    if "exclude_rows" in given:
+        given["exclude_rows"] = [
+            closed(*_span(text, "--exclude")) for text in given["exclude_rows"]
+        ]
+    if given.get("subgroup", "").isdecimal():
+        given["subgroup"] = int(given["subgroup"])
+    if "checks" in given:
+        given["checks"] = [_check(text) for text in given["checks"] if text != "none"]
+    baseline = engine.fit(excerpt, spec=spec, **given)
     baseline.save(output)
     size = f"{words.count(len(baseline.stations), 'station')} and {words.count(baseline.n, 'row')}"
     print(f"Saved a baseline of {size} to {output}.")
     for line in [*excerpt.table.notes, *baseline.notes, *baseline.describe()]:
         print("-", line)
+
+
+def _check(text: str) -> tuple[str, float | None]:
+    name, _, setting = text.partition("=")
+    try:
+        return name.strip(), float(setting) if setting else None
+    except ValueError:
+        raise click.BadParameter(
+            f"give NAME or NAME=NUMBER, not {text!r}.", param_hint="--check"
+        ) from None
 
 
 def _span(text: str, option: str) -> tuple[int, int | None]:

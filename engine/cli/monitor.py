@@ -52,7 +52,7 @@ def add(
     """Attach a BASELINE to a SOURCE: a growing file, a folder, an SQLite file, or postgres:NAME."""
     from engine.live.follower import check_source
 
-    kind: Any = "sqlite" if query else "folder" if Path(source).is_dir() else "file"
+    kind = "sqlite" if query else "folder" if Path(source).is_dir() else "file"
     if source.startswith(("postgres:", "postgresql:")):
         kind, source = "postgres", source.partition(":")[2]
     origin, fitted, workspace = (
@@ -74,7 +74,7 @@ def add(
 @monitor.command("list")
 def show() -> None:
     """Every monitor and its state, worst first."""
-    from engine.live.messages import undelivered
+    from engine.live.notify.messages import undelivered
     from engine.live.review import statuses
 
     for status in statuses(workspace := engine.Workspace()):
@@ -112,13 +112,14 @@ def remove(name: str, yes: bool) -> None:
     monitor = monitors.get(name)
     if yes or click.confirm(f"Remove {words.quoted(name)} with its history and events?"):
         monitors.remove(monitor)
+        print(f"Removed {words.quoted(monitor.name)}.")
 
 
 def _settings(notify: tuple[str, ...], **given: Any) -> dict[str, Any]:
     given["channels"] = tuple(name.lower() for name in notify if name != "none") if notify else None
-    known = environment.names(environment.CHANNELS)
+    known = environment.named_in_environment(environment.CHANNELS)
     if unknown := [name for name in given["channels"] or () if name not in known]:
-        there = f" (there is {words.names(known)})" * bool(known)
+        there = f" (there is {words.names(known)})" if known else ""
         print(
             f"No channel {words.names(unknown)} is set here{there}; the watcher needs "
             f"{environment.CHANNELS}{unknown[0].upper()} in its environment.",

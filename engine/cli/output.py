@@ -7,8 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from engine.errors import FileError
-
 if TYPE_CHECKING:
     import polars as pl
 
@@ -33,20 +31,20 @@ def output_option(what: str, *, required: bool = True) -> Callable[[Any], Any]:
     )
 
 
-def check_not_an_input(output: Path | None, inputs: Iterable[Path | None]) -> None:
-    if (
-        output
-        and output.is_file()
-        and any(p and p.is_file() and output.samefile(p) for p in inputs)
-    ):
-        raise FileError(f"'{output}' is also an input and would be lost; write to another file.")
+def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
+    """Raise a FileError if it would replace an input, a monitor's source or the workspace."""
+    if output:
+        from engine.workspace import places
+
+        places.check_output(output, [path for path in inputs if path])
 
 
 def write_table(frame: "pl.DataFrame", output: Path | None) -> None:
-    from engine import export, saved
+    from engine import export
+    from engine.stored.files import whole_file
 
     if output:
-        with saved.whole_file(output) as file:
+        with whole_file(output) as file:
             export.write_csv(frame, file)
     else:
         export.write_csv(frame, sys.stdout.buffer)

@@ -7,7 +7,7 @@ import click
 
 import engine
 from engine import words
-from engine.cli.output import PATH, check_not_an_input, output_option
+from engine.cli.output import PATH, check_output, output_option
 from engine.cli.reading import with_reading_options
 
 
@@ -27,10 +27,10 @@ def report(
     """Write the verdict, the chart, the diagnoses and the events as a report."""
     if monitor and not baseline:
         workspace = engine.Workspace()
-        check_not_an_input(output, [workspace.database.path])
+        check_output(output)
         found = engine.monitor_report(workspace, workspace.monitors.get(monitor))
     elif baseline and files and not monitor:
-        check_not_an_input(output, [baseline, *files])
+        check_output(output, [baseline, *files])
         fitted = engine.load(baseline)
         found = engine.make_report(
             fitted, fitted.read(files, **reading), title=words.listing((f.name for f in files), 2)

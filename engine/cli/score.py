@@ -10,7 +10,7 @@ from typing import Any, BinaryIO, cast
 import click
 
 import engine
-from engine.cli.output import PATH, check_not_an_input, named_as_text, output_option, write_table
+from engine.cli.output import PATH, check_output, named_as_text, output_option, write_table
 from engine.cli.reading import with_reading_options
 from engine.errors import FileError
 
@@ -44,27 +44,31 @@ def score(
     """
     import polars as pl
 
-    from engine import saved
-    from engine.live.backfill import Files, Job, Tally, on_cluster
+    from engine.cli.backfill import Files, Job, Totals, on_cluster
+    from engine.stored.files import whole_file
 
     for path in (output, events):
-        check_not_an_input(path, [baseline, *files])
+        check_output(path, [baseline, *files])
     if output and events and output.resolve() == events.resolve():
         raise FileError("The scores and the events need a file each.")
     in_place = output is not None and (output.is_file() or not output.exists())
     if cluster and not in_place:
         raise FileError("--cluster needs -o with a file, in a folder that the workers share.")
     fitted = engine.load(baseline)
-    fitted = fitted.without([*without, *fitted.rules.out_of_service]) if without else fitted
+    fitted = fitted.without([*without, *fitted.spec.out_of_service]) if without else fitted
     sources: list[Files] = [list(files)] if one_table else list(files)
     jobs = [Job(s, str(s) if len(sources) > 1 else None, bool(events), reading) for s in sources]
-    total, found, parts = Tally(), [], Path(f"{output}.parts")
+    total, found, parts = Totals(), [], Path(f"{output}.parts")
+    if cluster and any(
+        parts.resolve() in p.resolve().parents for p in (baseline, *files, events or baseline)
+    ):
+        raise FileError(f"'{parts}' is removed at the end, with what is in it; give another -o.")
     with ExitStack() as stack:
-        target = stack.enter_context(saved.whole_file(output)) if output else sys.stdout.buffer
+        target = stack.enter_context(whole_file(output)) if output else sys.stdout.buffer
         out = target if in_place else cast(BinaryIO, stack.enter_context(tempfile.TemporaryFile()))
         here = (job.run(fitted, out) for job in jobs)
-        for tally, listed in on_cluster(cluster, fitted, jobs, parts, out) if cluster else here:
-            total.add(tally)
+        for totals, listed in on_cluster(cluster, fitted, jobs, parts, out) if cluster else here:
+            total.add(totals)
             found += [] if listed is None else [listed]
         if events:
             write_table(pl.concat([f for f in found if f.height] or found[:1]), events)

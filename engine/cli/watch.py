@@ -8,7 +8,7 @@ import click
 
 import engine
 from engine import words
-from engine.cli.output import PATH, check_not_an_input, output_option, write_table
+from engine.cli.output import PATH, check_output, output_option, write_table
 
 
 @click.command()
@@ -24,7 +24,7 @@ def watch(once: bool) -> None:
     handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
     logging.getLogger("stationwatch").addHandler(handler)
     count = len(workspace.monitors.all())
-    hint = " Add one with 'stationwatch monitor add'." * (not count)
+    hint = "" if count else " Add one with 'stationwatch monitor add'."
     print(f"Watching {words.count(count, 'monitor')} in {workspace.folder}.{hint}", flush=True)
     engine.watch(stop=stop, once=once)
 
@@ -35,7 +35,7 @@ def watch(once: bool) -> None:
 def events(monitor: str | None, output: Path | None) -> None:
     """Write the event log as CSV, newest first."""
     workspace = engine.Workspace()
-    check_not_an_input(output, [workspace.database.path])
+    check_output(output)
     write_table(
         workspace.events.table([workspace.monitors.get(monitor)] if monitor else None), output
     )

@@ -8,7 +8,8 @@ from engine.errors import StationwatchError
 DATABASES, CHANNELS = "STATIONWATCH_DB_", "STATIONWATCH_NOTIFY_"
 
 
-def names(prefix: str) -> list[str]:
+def named_in_environment(prefix: str) -> list[str]:
+    """The NAME of every variable that starts with DATABASES or CHANNELS, in lower case."""
     return sorted(
         name.removeprefix(prefix).lower() for name in os.environ if name.startswith(prefix)
     )

@@ -2,56 +2,42 @@
 
 import time
 from concurrent.futures import Executor, Future
-from pathlib import Path
-from typing import Any, Protocol
+from pkgutil import resolve_name
 
 import msgspec
 
 from engine import words
-from engine.errors import StationwatchError, WorkspaceError
-from engine.live.feed import Batch
-from engine.live.folder import Folder
-from engine.live.growing import GrowingFile
-from engine.live.query import Query
+from engine.baseline.baseline import Baseline
+from engine.errors import FileError, StationwatchError, WorkspaceError
 from engine.live.recording import Recorder
-from engine.live.replay import Replay
-from engine.monitor.baseline import Baseline
-from engine.store.monitors import Monitor
-from engine.store.settings import Settings, Source
-from engine.store.workspace import Workspace
+from engine.live.sources import POLLERS
+from engine.live.sources.poller import Batch, Poller
+from engine.stored.records import Record
+from engine.workspace.monitors import Monitor
+from engine.workspace.settings import Settings, Source
+from engine.workspace.workspace import Workspace
 
 _QUERY_EVERY, _RETRY_EVERY = 1.0, 2.0
 _GRACE = 5.0  # seconds that a source may fail for, as it does while a file is rotated
-_LEAST_SILENCE = {"folder": 26 * 3_600.0, "replay": float("inf")}
+_USUAL_STEP, _SILENT_STEPS = 720.0, 5  # seconds, where the reference had no times
 
 
-class Reader(Protocol):
-    @property
-    def cursor_type(self) -> type: ...
-
-    def poll(self, cursor: Any, newest: int | None, /) -> Batch | None: ...
-
-
-def reader_of(source: Source, baseline: Baseline) -> Reader:
-    if source.kind == "file":
-        return GrowingFile(Path(source.place), baseline)
-    if source.kind == "folder":
-        return Folder(Path(source.place), baseline)
-    return Replay(source, baseline) if source.kind == "replay" else Query(source, baseline)
+def poller_type(source: Source) -> type[Poller]:
+    return resolve_name(POLLERS[source.kind])
 
 
 def check_source(source: Source, baseline: Baseline) -> None:
     """Raises if its first rows cannot be read and scored."""
-    reader = reader_of(source, baseline)
-    if (batch := reader.poll(reader.cursor_type(), None)) and batch.table:
+    poller = poller_type(source)(source, baseline)
+    if (batch := poller.poll(poller.cursor_type(), None)) and batch.table:
         baseline.rows_of(batch.table[:1])
 
 
 def silence(settings: Settings, baseline: Baseline) -> float:
     """Seconds without a row that make an event: by default five usual steps, or a little more."""
-    step = 7 * 86_400 / baseline.rows_per_week if baseline.rows_per_week else 720
-    least = _LEAST_SILENCE.get(settings.source.kind if settings.source else "", 120.0)
-    return settings.silent_after or max(least, 5 * step)
+    step = 7 * 86_400 / baseline.rows_per_week if baseline.rows_per_week else _USUAL_STEP
+    least = (poller_type(settings.source) if settings.source else Poller).least_silence
+    return settings.silent_after or max(least, _SILENT_STEPS * step)
 
 
 class Follower:
@@ -59,14 +45,11 @@ class Follower:
 
     def __init__(self, workspace: Workspace, monitor: Monitor, pool: Executor):
         self.recorder = recorder = Recorder(workspace, monitor)
-        source, saved = recorder.monitor.settings.source, recorder.progress.cursor
+        source = recorder.monitor.settings.source
         assert source
-        self._reader, self._pool = (
-            reader_of(source, recorder.baseline),
-            pool if source.query else None,
-        )
-        kind = self._reader.cursor_type
-        self._cursor = msgspec.json.decode(saved, type=kind) if saved else kind()
+        self._poller = poller_type(source)(source, recorder.baseline)
+        self._pool = pool if self._poller.may_hang else None
+        self._cursor: Record | None = None
         self._asked: Future[Batch | None] | None = None
         self._next_poll, self._failing_since, self._starting = 0.0, 0.0, True
 
@@ -101,17 +84,27 @@ class Follower:
         elif taken or self._failing_since:
             recorder.report("failure", None)
         self._failing_since, more = 0.0, bool(batch and batch.more)
-        self._next_poll = now + _QUERY_EVERY * (self._pool is not None and not more)
+        self._next_poll = now + _QUERY_EVERY if self._pool and not more else now
         self._check_silence()
         return more
 
     def _poll(self) -> Batch | None:
+        self._cursor = self._cursor or self._stored_cursor()
         arguments = self._cursor, self.recorder.progress.newest
         if not self._pool:
-            return self._reader.poll(*arguments)
-        asked = self._asked or self._pool.submit(self._reader.poll, *arguments)
+            return self._poller.poll(*arguments)
+        asked = self._asked or self._pool.submit(self._poller.poll, *arguments)
         self._asked = None if asked.done() else asked
         return None if self._asked else asked.result()
+
+    def _stored_cursor(self) -> Record:
+        kind, saved = self._poller.cursor_type, self.recorder.progress.cursor
+        try:
+            return msgspec.json.decode(saved, type=kind) if saved else kind()
+        except msgspec.DecodeError as error:
+            raise FileError(
+                f"Its stored place in the source is damaged ({error}); restore a backup."
+            ) from None
 
     def _check_silence(self) -> None:
         recorder = self.recorder

@@ -1,7 +1,8 @@
 """What a monitor learns from its own history: known faults, and a new baseline."""
 
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -9,15 +10,15 @@ import polars as pl
 from engine import words
 from engine.analysis.classify.classifier import NORMAL, UNKNOWN
 from engine.analysis.classify.fitting import fit_classifier
+from engine.baseline.baseline import Baseline
+from engine.baseline.fitting import fit
+from engine.control.points import points_of
 from engine.errors import FitError, WorkspaceError
-from engine.monitor.baseline import Baseline
-from engine.monitor.fitting import fit
-from engine.monitor.points import points_of
 from engine.stats.arrays import Floats
-from engine.store.events import Event
-from engine.store.history import OF_EVENT
-from engine.store.monitors import Monitor
-from engine.store.workspace import Workspace
+from engine.workspace.events import Event
+from engine.workspace.history import OF_EVENT
+from engine.workspace.monitors import Monitor
+from engine.workspace.workspace import Workspace
 
 _NORMAL_ROWS, _LEAST_NORMAL, _AMPLE_ROWS = 1_000, 30, 150
 _EVENTS_PER_CAUSE = 20
@@ -28,7 +29,7 @@ def label_cause(
 ) -> str:
     """Label an event and train its monitor's classifier again; a sentence says how that went."""
     workspace.events.label(event, cause, who=who)
-    monitor = workspace.monitors.get(workspace.events.get(event)["monitor"])
+    monitor = workspace.monitors.get(workspace.events.get(event)["monitor_id"])
     events = workspace.events.table([monitor], kinds=("alarm", "drift"))
     stations = workspace.monitors.baseline(monitor.baseline).stations
     labelled = events.filter(~pl.col("cause").is_in([NORMAL, UNKNOWN]))
@@ -60,30 +61,19 @@ def label_cause(
 def refit(
     workspace: Workspace, monitor: Monitor, first: int, last: int, *, who: str | None = None
 ) -> Baseline:
-    """From those stored rows, with the method, sensitivity and rules of the baseline in use."""
-    old, (_, table) = (
-        workspace.monitors.baseline(monitor.baseline),
-        workspace.history.readings(monitor, first, last),
-    )
-    rules, options = old.rules, dict[str, Any]()
-    if running := rules.running:
-        options = {
-            "running": (running.column, running.test, running.value),
-            "settling": running.wait,
-        }
-    new = fit(
-        table,
-        old.method,
-        old.alpha,
-        stations=[name for name in old.stations if name not in rules.out_of_service],
-        subgroup=rules.subgroup,
-        by=rules.by,
-        recognise_modes=rules.recognise_modes,
-        health=bool(old.chart.health),
-        on_delay=rules.on_delay,
-        off_delay=rules.off_delay,
-        **options,
-    )
+    """A new baseline from those stored rows, fitted with the choices of the one in use."""
+    monitor = workspace.monitors.get(monitor.id)
+    old = workspace.monitors.baseline(monitor.baseline)
+    table, spec = workspace.history.readings(monitor, first, last)[1], old.spec.for_other_rows()
+    # Only the watched stations are stored, beside any that an earlier baseline had.
+    values = points_of(table, old.stations, optional=old.stations).values
+    table = replace(table, values=cast(pl.DataFrame, values))
+    if spec.stations:
+        spec = spec.changed(stations=words.match_names(spec.stations, old.stations).keys())
+    if spec.by and spec.recognise_modes and spec.by not in table.labels.columns:
+        modes = cast(pl.Series, old.rows_of(table).modes).alias(spec.by)
+        table = replace(table, labels=pl.DataFrame([*table.labels, modes]))
+    new = fit(table, spec=spec)
     workspace.monitors.set_baseline(monitor, new, alpha=new.alpha, who=who)
     return new
 

@@ -5,26 +5,23 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from engine import words
-from engine.errors import StationwatchError
-from engine.live import messages
-from engine.monitor.points import label
-from engine.monitor.scoring import State, Step
+from engine.analysis.classify.classifier import Classifier, load_classifier
+from engine.control.points import label
+from engine.detect.state import State
+from engine.errors import StationwatchError, WorkspaceError
+from engine.live.notify import messages
 from engine.reading import Table
-from engine.reading.ordering import micros
+from engine.reading.time.ordering import micros
 from engine.stats.arrays import Ints
-from engine.store.events import OF_SOURCE, Event, is_shelved
-from engine.store.history import OF_EVENT
-from engine.store.monitors import Monitor
-from engine.store.workspace import Workspace
-
-if TYPE_CHECKING:
-    from engine.analysis.classify.classifier import Classifier
+from engine.workspace.events import OF_SOURCE, Event, is_shelved
+from engine.workspace.history import OF_EVENT
+from engine.workspace.monitors import Monitor, Overtaken
+from engine.workspace.workspace import Workspace
 
 _KEPT_LABELS = 8
 
@@ -65,10 +62,8 @@ class Recorder:
             self.progress = moved
             return 0
 
-        step, rows = (
-            self.baseline.step(self._state, table),
-            self.baseline.rows_of(table) if self.baseline.rules.subgroup else None,
-        )
+        step = self.baseline.step(self._state, table)
+        rows = self.baseline.rows_of(table) if self.baseline.spec.subgroup else step.points
         late, newest = _late(times, before.newest)
         zone = (
             getattr(table.time.dtype, "time_zone", None) if table.time is not None else before.zone
@@ -81,12 +76,11 @@ class Recorder:
             heard_at=time.time(),
             state=step.state.to_json(),
         )
-        found = _found(step)
+        found = step.diagnosed()
         with workspace.database.transaction():
             moved = workspace.monitors.advance(monitor, after)
-            values = (rows or step.points).finite()
             workspace.history.add_readings(
-                monitor, before.rows + 1, times, values, self._labels(table)
+                monitor, before.rows + 1, times, rows.finite(), self._labels(table)
             )
             workspace.history.add_scores(
                 monitor, step.scores, set((before.rows + 1 + late).tolist())
@@ -148,32 +142,36 @@ class Recorder:
             with suppress(StationwatchError):
                 table = self._workspace.history.readings(self.monitor, first, last)[1]
                 span = pl.DataFrame({"start_row": [1], "end_row": [len(table)]})
-                return self._classifier.recognise(table, span)[:, 2:].row(0, named=True)
+                found = self._classifier.recognise(table, span)
+                return found["likely_fault", "likely_share"].row(0, named=True)
         return {}
 
     def _labels(self, table: Table) -> pl.DataFrame:
-        """Those that the baseline needs, and a few more, such as the product."""
-        needed = words.match_names(
-            self.baseline.rules.columns, [*table.stations, *table.labels.columns]
-        )
+        """Those that the baseline or a refit needs, and a few more, such as the product."""
+        spec = self.baseline.spec
+        columns = [*spec.columns, spec.weights] if isinstance(spec.weights, str) else spec.columns
+        needed = words.match_names(columns, [*table.stations, *table.labels.columns])
         names = [*needed.values(), *table.labels.columns[:_KEPT_LABELS]]
         wanted = [name for name in dict.fromkeys(names) if name not in self.baseline.stations]
         return pl.DataFrame([label(table, name, "store") for name in wanted])
 
     @cached_property
-    def _classifier(self) -> "Classifier | None":
+    def _classifier(self) -> Classifier | None:
         if content := self._workspace.monitors.classifier(self.monitor):
-            from engine.analysis.classify.classifier import load_classifier
-
             return load_classifier(content)
         return None
 
 
-def _found(step: Step) -> list[Event]:
-    if not step.findings:
-        return []
-    events = [*step.events.to_dicts(), *step.open_events.to_dicts()]
-    return sorted(events, key=lambda event: event["start_row"])
+def add_readings(workspace: Workspace, monitor: Monitor, table: Table) -> int:
+    """Score and store rows that do not come from its source; the number that were new."""
+    try:
+        recorder = Recorder(workspace, monitor)
+        return recorder.take(table, repeats_until=recorder.progress.newest)
+    except Overtaken:
+        raise WorkspaceError(
+            f"The source of {words.quoted(monitor.name)} delivered rows at the same moment, so "
+            "nothing was added; pause it first."
+        ) from None
 
 
 def _late(times: Ints | None, newest: int | None) -> tuple[Ints, int | None]:

@@ -4,14 +4,14 @@ import time
 from dataclasses import dataclass
 
 from engine import words
-from engine.live.messages import HEADLINES, sentence
-from engine.monitor.diagnosis import Diagnosis
-from engine.monitor.study import Study
-from engine.monitor.verdict import Verdict
-from engine.store.events import Event, is_shelved
-from engine.store.history import BEFORE_EVENT
-from engine.store.monitors import Monitor
-from engine.store.workspace import Workspace
+from engine.detect.diagnosis.diagnosis import Diagnosis
+from engine.live.notify.messages import event_sentence, headline, urgency
+from engine.studies.study import Study
+from engine.studies.verdict import Verdict
+from engine.workspace.events import is_shelved
+from engine.workspace.history import BEFORE_EVENT
+from engine.workspace.monitors import Monitor
+from engine.workspace.workspace import Workspace
 
 _SPARK_ROWS, _AROUND = 120, 250
 
@@ -43,44 +43,44 @@ def _status(workspace: Workspace, monitor: Monitor, waiting: int, watched: bool)
     progress, settings = workspace.monitors.progress(monitor), monitor.settings
     severities = workspace.history.latest_severities(monitor, _SPARK_ROWS)
     every = workspace.events.going_on(monitor)
-    going = sorted(
-        (e for e in every if not is_shelved(e)), key=lambda e: list(HEADLINES).index(e["kind"])
-    )
-    age = time.time() - progress.heard_at if progress.rows else None
-    detail = (
-        f"{words.count(progress.rows, 'row')}; the last came {words.span(age)} ago."
-        if age is not None
-        else "No row has come yet."
-    )
-    detail += f" {words.count(waiting, 'event')} to acknowledge." * bool(waiting)
+    going = sorted((event for event in every if not is_shelved(event)), key=urgency)
+    age, detail = None, "No row has come yet."
+    if progress.rows:
+        age = time.time() - progress.heard_at
+        detail = f"{words.count(progress.rows, 'row')}; the last came {words.span(age)} ago."
+    if waiting:
+        detail += f" {words.count(waiting, 'event')} to acknowledge."
+
+    def doubt() -> str | None:
+        """Why it cannot be said to be in control, though no event says otherwise."""
+        if settings.paused:
+            return "Paused"
+        if settings.source and not watched:
+            return "No watcher is running"
+        if severities and workspace.history.last_baseline(monitor) != monitor.baseline:
+            return "New baseline; waiting for rows"
+        if every:
+            return "Shelved"
+        if not severities:
+            return "Waiting for rows"
+        if all(severity is None for severity in severities[-3:]):
+            return "Not scored at present"
+        return "In control now" if waiting else None
+
     if going:
-        worst = going[0]
-        since = words.when(worst["start_time"], worst["start_row"])
-        headline = f"{HEADLINES[worst['kind']]} since {since}"
-        state = "out of control" if worst["kind"] == "alarm" else "needs attention"
-        verdict = Verdict(state, headline, detail, tuple(map(sentence, going[:2])))  # type: ignore[arg-type]
-    elif settings.paused or (settings.source and not watched):
-        verdict = Verdict(
-            "needs attention", "Paused" if settings.paused else "No watcher is running", detail
-        )
-    elif severities and workspace.history.last_baseline(monitor) != monitor.baseline:
-        verdict = Verdict("needs attention", "New baseline; waiting for rows", detail)
-    elif every or not severities or all(value is None for value in severities[-3:]):
-        headline = (
-            "Shelved" if every else "Not scored at present" if severities else "Waiting for rows"
-        )
-        verdict = Verdict("needs attention", headline, detail)
+        worst, lead = going[0], tuple(map(event_sentence, going[:2]))
+        title = f"{headline(worst)} since {words.when(worst['start_time'], worst['start_row'])}"
+        is_alarm = worst["kind"] == "alarm"
+        verdict = Verdict("out of control" if is_alarm else "needs attention", title, detail, lead)
+    elif reason := doubt():
+        verdict = Verdict("needs attention", reason, detail)
     else:
-        verdict = Verdict(
-            "needs attention" if waiting else "in control",
-            "In control" + " now" * bool(waiting),
-            detail,
-        )
+        verdict = Verdict("in control", "In control", detail)
     suspects = list(dict.fromkeys(name for event in going for name in event["suspects"]))
     return Status(monitor, verdict, suspects, waiting, age, severities)
 
 
-def around(workspace: Workspace, monitor: Monitor, row: int, version: int) -> Study:
+def study_around(workspace: Workspace, monitor: Monitor, row: int, version: int) -> Study:
     """The stored rows near one, with that version of the baseline."""
     first = workspace.history.readings(monitor, row - 2 * BEFORE_EVENT, row)[0]
     start, table = workspace.history.readings(monitor, first, row + _AROUND)
@@ -89,12 +89,9 @@ def around(workspace: Workspace, monitor: Monitor, row: int, version: int) -> St
     return Study(workspace.monitors.baseline(version), table, first_row=start)
 
 
-def diagnosis_of(workspace: Workspace, event: Event) -> tuple[Study, Diagnosis]:
-    """At the row that its sentence quotes, by the baseline that raised it."""
-    row, mode = event["summary_row"], event["mode"] or ""
-    study = around(workspace, workspace.monitors.get(event["monitor"]), row, event["baseline"])
-    views = study.explain_with(row, mode, event["suspects"])
-    if event["kind"] != "alarm":
-        return study, views[0]
-    views.append(study.explain_row(row))
-    return study, max(views, key=lambda view: view.summary == event["summary"])
+def explain_event(workspace: Workspace, event_id: int) -> tuple[Study, Diagnosis]:
+    """A stored event at the row that its sentence quotes, by the baseline that raised it."""
+    event = workspace.events.get(event_id)
+    monitor = workspace.monitors.get(event["monitor_id"])
+    study = study_around(workspace, monitor, event["summary_row"], event["baseline"])
+    return study, study.explain_as(event)

@@ -9,10 +9,11 @@ from contextlib import closing, suppress
 
 from engine.errors import StationwatchError, WorkspaceError
 from engine.live.follower import Follower
-from engine.live.sending import send_due
-from engine.saved import PathLike
-from engine.store.monitors import Overtaken
-from engine.store.workspace import Workspace
+from engine.live.notify.sending import send_due
+from engine.stored.files import PathLike
+from engine.workspace.monitors import Overtaken
+from engine.workspace.places import LOCK
+from engine.workspace.workspace import Workspace
 
 log = logging.getLogger("stationwatch")
 _BEAT_EVERY, _PRUNE_EVERY, _RETRY_EVERY = 5.0, 600.0, 30.0
@@ -33,9 +34,7 @@ def watch(
     """
     stop, workspace = stop or threading.Event(), Workspace(folder, durable=False)
     # The system frees this lock however its holder ends.
-    with closing(
-        sqlite3.connect(workspace.folder / "watcher.lock", timeout=0, isolation_level=None)
-    ) as lock:
+    with closing(sqlite3.connect(workspace.folder / LOCK, timeout=0, isolation_level=None)) as lock:
         told = False
         while not _take(lock):
             if once:
@@ -157,4 +156,4 @@ class Watcher:
             self._beat_at = now + _BEAT_EVERY
         if now >= self._prune_at:
             more = [workspace.history.prune(m, time.time()) for m in workspace.monitors.all()]
-            self._prune_at = now + _PRUNE_EVERY * (not any(more))
+            self._prune_at = now if any(more) else now + _PRUNE_EVERY

@@ -2,16 +2,24 @@
 
 from engine.reading.layout import Layout, Options, ReadOptions
 from engine.reading.reader import Data, read, read_batches, read_records, stream
-from engine.reading.source import Upload, files_under
+from engine.reading.shape.grid import duration
+from engine.reading.sources.files import SUFFIXES, Upload, files_under
 from engine.reading.table import Table
+from engine.reading.text.header import SEPARATORS, distinct_names
+from engine.reading.time.date_order import ORDER_WORDS
 
 __all__ = [
+    "ORDER_WORDS",
+    "SEPARATORS",
+    "SUFFIXES",
     "Data",
     "Layout",
     "Options",
     "ReadOptions",
     "Table",
     "Upload",
+    "distinct_names",
+    "duration",
     "files_under",
     "read",
     "read_batches",

@@ -102,6 +102,11 @@ class Clock:
     zoned: bool = False
     swapped: bool = False
 
+    @property
+    def column(self) -> str:
+        """The one that the time starts in, and is named after."""
+        return self.parts["stamp" if "stamp" in self.parts else "year"]
+
 
 @dataclass(frozen=True)
 class Long:

@@ -13,20 +13,20 @@ import polars as pl
 
 from engine import words
 from engine.errors import AmbiguousError, ReadError
-from engine.reading.combine import combined, side_by_side
-from engine.reading.frames import as_frame, as_matrix
-from engine.reading.header import distinct_names
-from engine.reading.infer import infer
+from engine.reading.incremental import NotStreamable, Reader
 from engine.reading.layout import Layout, Options, ReadOptions
 from engine.reading.names import unguarded
-from engine.reading.ordering import micros, typical_step
-from engine.reading.raw import raw_of
 from engine.reading.records import records_of
-from engine.reading.single import NotStreamable, Reading
-from engine.reading.source import Opened, Upload, files_under, opened
+from engine.reading.shape.combine import combined, side_by_side
+from engine.reading.shape.side_by_side import SeveralTables
+from engine.reading.sources.files import Upload, files_under, opened
+from engine.reading.sources.frames import as_frame, as_matrix
+from engine.reading.sources.opened import Opened
+from engine.reading.sources.raw import raw_of
 from engine.reading.table import Table, recut
-from engine.reading.tables import SeveralTables
-from engine.stats.distances import LARGEST
+from engine.reading.text.header import distinct_names
+from engine.reading.time.ordering import micros, typical_step
+from engine.stats.gaussian.distances import LARGEST
 
 T = TypeVar("T")
 # A path, a folder, a list of paths, pasted text, an Upload, a Table, a frame or a 2-D array.
@@ -128,8 +128,8 @@ def _streamed(data: Data, like: Layout | None, options: ReadOptions) -> Iterator
     if len(items) != 1 or (isinstance(items[0], Path) and not items[0].is_file()):
         raise NotStreamable
     try:
-        with _reading(items[0], Options.of(options), like or Layout()) as reading:
-            yield from map(unguarded, reading.batches())
+        with _reader(items[0], Options.of(options), like or Layout()) as reader:
+            yield from map(unguarded, reader.batches())
     except SeveralTables:
         raise NotStreamable from None
 
@@ -167,12 +167,10 @@ def _title(item: Item) -> str:
 
 
 @contextmanager
-def _reading(item: Item, options: Options, like: Layout) -> Iterator[Reading]:
+def _reader(item: Item, options: Options, like: Layout) -> Iterator[Reader]:
     options = options.after(like.options)
     with _source(item, options, like.sheet) as source:
-        raw = raw_of(source, options)
-        layout, notes = infer(raw, options, like)
-        yield Reading(raw, layout, like, raw.notes + notes)
+        yield Reader.of(raw_of(source, options), options, like)
 
 
 @contextmanager
@@ -192,21 +190,22 @@ def naming(item: Item, title: str | None = None) -> Iterator[None]:
     try:
         yield
     except ReadError as error:
-        error.args = (start + str(error).removeprefix(start),)
+        if not error.named:
+            error.args, error.named = (f"{start}{error}",), True
         raise
     except OSError as error:
         cause = error.strerror or "it is damaged or was cut short"
-        raise ReadError(f"{start}{cause[0].lower()}{cause[1:]}.") from error
+        raise ReadError(f"{start}{cause[0].lower()}{cause[1:]}.", named=True) from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ReadError(
-            f"{start}it is damaged or was cut short; export or copy it again."
+            f"{start}it is damaged or was cut short; export or copy it again.", named=True
         ) from error
 
 
 def _whole(item: Item, options: Options, like: Layout) -> Table:
     try:
-        with _reading(item, options, like) as reading:
-            return reading.whole()
+        with _reader(item, options, like) as reader:
+            return reader.whole()
     except SeveralTables as several:
         columns = several.time_columns
     chosen = words.match_names(like.options.time or (), columns)

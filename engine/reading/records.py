@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from engine.reading import header
-from engine.reading.blocks import OVERFLOW, head_lines
-from engine.reading.clock import find_clock, time_kind
-from engine.reading.date_order import settle_order
+from engine.reading.columns.rows import stripped, typed_labels
 from engine.reading.layout import Options
-from engine.reading.raw import as_text, raw_of
-from engine.reading.rows import stripped, typed_labels
-from engine.reading.source import Opened
-from engine.reading.times import to_times
+from engine.reading.sources.opened import Opened
+from engine.reading.sources.raw import as_text, raw_of
+from engine.reading.text import header
+from engine.reading.text.blocks import OVERFLOW, head_lines
+from engine.reading.time.clock import find_clock, time_kind
+from engine.reading.time.date_order import settle_order
+from engine.reading.time.times import to_times
 
 
 def records_of(source: Opened, options: Options) -> pl.DataFrame:

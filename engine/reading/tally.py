@@ -29,6 +29,12 @@ class Tally:
             known = word in self.words or len(self.words) < _MOST_WORDS
             self.words[word if known else "(other text)"] += n
 
+    def untimed_note(self) -> str:
+        return (
+            f"Left out {words.count(self.untimed, 'row')} whose time cannot be read, "
+            f"such as {words.quoted(self.untimed_example)}."
+        )
+
     def notes(self) -> list[str]:
         notes = []
         if self.words:
@@ -44,10 +50,7 @@ class Tally:
             lines = words.count(self.skipped, "line")
             notes.append(f"Left out {lines} without readings (blank, headings or totals).")
         if self.untimed:
-            notes.append(
-                f"Left out {words.count(self.untimed, 'row')} whose time cannot be read, "
-                f"such as {words.quoted(self.untimed_example)}."
-            )
+            notes.append(self.untimed_note())
         if self.overlong:
             notes.append(
                 f"Found {words.count(self.overlong, 'line')} with more fields than there are "

@@ -2,22 +2,21 @@
 
 from contextlib import suppress
 
-import polars as pl
-
 from engine import words
 from engine.analysis.classify.classifier import Classifier
-from engine.charts import control
-from engine.charts.diagnosis import contribution_bars, trace_in
+from engine.baseline.baseline import Baseline
+from engine.detect.diagnosis.diagnosis import Diagnosis
 from engine.errors import StationwatchError
-from engine.live import messages, review
-from engine.monitor.baseline import Baseline
-from engine.monitor.diagnosis import Diagnosis
-from engine.monitor.study import Study
+from engine.figures import control
+from engine.figures.diagnosis import contribution_bars, trace_in
+from engine.live import review
+from engine.live.notify import messages
 from engine.reading import Data
-from engine.report.page import Finding, Line, Report
-from engine.store.events import OF_SOURCE, Event
-from engine.store.monitors import Monitor
-from engine.store.workspace import Workspace
+from engine.report.page import Line, Report, Section
+from engine.studies.study import Study
+from engine.workspace.events import OF_SOURCE, Event
+from engine.workspace.monitors import Monitor
+from engine.workspace.workspace import Workspace
 
 _DIAGNOSED, _LISTED, _DRAWN_ROWS = 4, 200, 100_000
 
@@ -35,14 +34,14 @@ def make_report(
     with suppress(StationwatchError):  # it may be for other stations
         known = classifier.recognise(table, study.events[:_DIAGNOSED]) if classifier else None
         for event, found in zip(events, [] if known is None else known.to_dicts(), strict=False):
-            event["summary"] = messages.sentence(found)
+            event["summary"] = messages.event_sentence(found)
     slow = [
-        Finding(
+        Section(
             "Slow drift: the reading less what the other stations imply",
             one.summary,
             [control.slow_drift_chart(study, one)],
         )
-        for one in study.slow_drifts * (study.verdict.state != "out of control")
+        for one in study.reported_slow_drifts
     ]
     lines = [
         _line(
@@ -59,7 +58,7 @@ def make_report(
         control.control_chart(study, (1, len(table))),
         slow
         + [
-            _finding(study, study.explain_event(i), e, e["summary"])
+            _section(study, study.explain_event(i), e, e["summary"])
             for i, e in enumerate(events[:_DIAGNOSED])
             if e["notable"]
         ],
@@ -78,28 +77,32 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
         workspace.events.table([monitor]),
         workspace.events.journal(monitor).filter(action="noted"),
     )
-    events, findings, lines = table.head(_LISTED).to_dicts(), [], []
+    events, sections, lines = table.head(_LISTED).to_dicts(), [], []
     pressing = sorted(
         (e for e in events if e["kind"] not in OF_SOURCE),
         key=lambda e: (not e["open"], -(e["peak_severity"] or 1)),
     )
     for event in pressing[:_DIAGNOSED]:
         with suppress(StationwatchError):
-            findings.append(
-                _finding(*review.diagnosis_of(workspace, event), event, messages.sentence(event))
+            sections.append(
+                _section(
+                    *review.explain_event(workspace, event["id"]),
+                    event,
+                    messages.event_sentence(event),
+                )
             )
     for event in events:
-        remarks = [f"Cause: {event['cause']}."] * bool(event["cause"])
-        remarks += [f"Acknowledged by {event['acknowledged_by']}."] * bool(event["acknowledged_at"])
-        remarks += [
-            f"{who}: {text}"
-            for who, text in notes.filter(pl.col("event") == event["id"])["who", "text"].rows()[
-                ::-1
-            ]
-        ]
+        remarks = [f"Cause: {event['cause']}."] if event["cause"] else []
+        if event["acknowledged_at"]:
+            remarks.append(f"Acknowledged by {event['acknowledged_by']}.")
+        noted = notes.filter(event=event["id"]).reverse()
+        remarks += [f"{who}: {text}" for who, text in noted["who", "text"].rows()]
         lines.append(
             _line(
-                event, "Still open" if event["open"] else "Ended", messages.sentence(event), remarks
+                event,
+                "Still open" if event["open"] else "Ended",
+                messages.event_sentence(event),
+                remarks,
             )
         )
     ends = [words.when(*scores["time", "row"].row(at)) for at in (0, -1) if scores.height]
@@ -110,7 +113,7 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
         if ends
         else "",
         control.monitor_chart(scores, table) if ends else None,
-        findings,
+        sections,
         lines,
         table.height - len(lines),
         _method(workspace.monitors.baseline(monitor.baseline)),
@@ -132,10 +135,10 @@ def _line(event: Event, status: str, sentence: str, remarks: list[str] | None = 
     return Line(start, event["kind"].capitalize(), rows, status, sentence, remarks or [])
 
 
-def _finding(study: Study, found: Diagnosis, event: Event, sentence: str) -> Finding:
+def _section(study: Study, found: Diagnosis, event: Event, sentence: str) -> Section:
     span, station = (event["start_row"], event["end_row"]), found.stations["station"][0]
     view = span[0] - 50, (found.row if event["kind"] == "alarm" else span[1]) + 50
     heading = f"{event['kind'].capitalize()} from {words.when(event['start_time'], span[0])}"
-    return Finding(
+    return Section(
         heading, sentence, [contribution_bars(found), trace_in(study, found, station, view, span)]
     )

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from importlib.resources import files
+from importlib import resources
 
 import jinja2
 import plotly.graph_objects as go
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from engine import saved, words
-from engine.monitor.verdict import Verdict
+from engine import words
+from engine.stored import files
+from engine.studies.verdict import Verdict
 
 
 @dataclass(frozen=True)
-class Finding:
+class Section:
     heading: str
     sentence: str
     figures: list[go.Figure]
@@ -36,21 +37,19 @@ class Report:
     verdict: Verdict
     scope: str
     chart: go.Figure | None
-    findings: list[Finding]
+    sections: list[Section]
     events: list[Line]
     more: int  # events that are not listed
     method: list[str]
 
     def to_html(self) -> bytes:
-        template = files(__package__).joinpath("page.html.j2").read_text("utf-8")
+        template = resources.files(__package__).joinpath("page.html.j2").read_text("utf-8")
         page = jinja2.Environment(autoescape=True).from_string(template)
         made = words.moment(datetime.now().replace(second=0, microsecond=0))
         return page.render(report=self, made=made, drawn=_drawn, plotly=get_plotlyjs()).encode()
 
-    def save(self, path: saved.PathLike) -> None:
-        content = self.to_html()
-        with saved.whole_file(path) as file:
-            file.write(content)
+    def save(self, path: files.PathLike) -> None:
+        files.save(path, self.to_html())
 
 
 def _drawn(figure: go.Figure, width: int) -> Markup:

@@ -5,7 +5,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import engine
 from benchmarks import regimes, simulated
-from engine.stats import pursuit
+from engine.stats.classes import pursuit
 
 # The splitting recipe's median angles at 10 stations, as first measured for these mixtures.
 ANGLES = [2.6, 2.8, 4.7, 2.2, 2.9, 2.7, 4.2, 4.5]

@@ -7,7 +7,7 @@ from services import http_receiver
 def plant(tmp_path, rng, monkeypatch):
     for name in ("follower._GRACE", "follower._RETRY_EVERY", "follower._QUERY_EVERY"):
         monkeypatch.setattr(f"engine.live.{name}", 0)
-    for name in ("growing._REWRITING", "folder._QUIET"):
+    for name in ("sources.file._REWRITING", "sources.folder._QUIET"):
         monkeypatch.setattr(f"engine.live.{name}", 0.2)
     found = Plant(tmp_path, rng)
     yield found

@@ -48,7 +48,7 @@ def insert(connection, frame):
 
 def test_a_query_gives_the_results_of_one_batch(plant, database, monkeypatch):
     kind, place, connection = database
-    monkeypatch.setattr("engine.live.query._MOST_ROWS", 70)
+    monkeypatch.setattr("engine.live.sources.query._MOST_ROWS", 70)
     plant.add(kind, place, "SELECT * FROM readings WHERE 'a%' LIKE 'a%' -- all\n;", "time")
     for start in range(0, 600, 150):
         insert(connection, plant.frame[start : start + 150])

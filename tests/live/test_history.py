@@ -1,5 +1,6 @@
 """Retention, refitting, learning from labels, and the workspace file itself."""
 
+import re
 import sqlite3
 import time
 from contextlib import closing
@@ -11,7 +12,7 @@ import engine
 from benchmarks import simulated
 from engine.live import review
 from engine.live.recording import Recorder
-from engine.store import schema
+from engine.workspace import schema
 
 
 @pytest.fixture
@@ -30,7 +31,7 @@ def test_retention_drops_scores_but_events_keep_their_diagnosis(fed):
     assert workspace.history.scores(fed.monitor).height == 1 and fed.events().equals(before)
     assert workspace.database.value("SELECT count(*) FROM readings") < 560
     for event in before.to_dicts():
-        assert review.diagnosis_of(workspace, event)[1].suspects[:1] == event["suspects"][:1]
+        assert review.explain_event(workspace, event["id"])[1].suspects[:1] == event["suspects"][:1]
 
 
 def test_a_stored_alarm_is_pictured_as_its_sentence_tells_it(plant, rng):
@@ -41,7 +42,11 @@ def test_a_stored_alarm_is_pictured_as_its_sentence_tells_it(plant, rng):
     alarms = plant.events(kinds=["alarm"]).to_dicts()
     assert any("its last readings" in event["summary"] for event in alarms)
     for event in alarms:
-        assert review.diagnosis_of(plant.workspace, event)[1].summary == event["summary"]
+        diagnosis = review.explain_event(plant.workspace, event["id"])[1]
+        assert diagnosis.suspects == event["suspects"]
+        if quoted := re.search(r"imply (\S+) \((\S+) to", event["summary"]):
+            pictured = diagnosis.stations["expected", "low"].row(0)
+            assert pictured == pytest.approx(list(map(float, quoted.groups())), abs=0.006)
 
 
 def test_a_refit_leaves_the_history_as_it_was_judged(plant):

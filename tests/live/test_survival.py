@@ -15,7 +15,7 @@ from services import eventually
 
 import engine
 from engine.live.recording import Recorder
-from engine.store.monitors import Overtaken
+from engine.workspace.monitors import Overtaken
 
 
 @contextmanager

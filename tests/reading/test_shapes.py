@@ -129,7 +129,7 @@ def test_a_late_surprise_is_handled_like_an_early_one(tmp_path, monkeypatch, rng
     for at in (9, 39_000):
         text[at] = text[at].rsplit(",", 2)[0] + ",Bad,-9999"
     (path := tmp_path / "late.csv").write_text(lines(*text))
-    monkeypatch.setattr("engine.reading.blocks.BLOCK_BYTES", 200_000)
+    monkeypatch.setattr("engine.reading.text.blocks.BLOCK_BYTES", 200_000)
     whole, batches = engine.read(path), list(engine.read_batches(path, 7_000))
     assert whole.values.null_count().row(0) == (0, 2, 2) and "'Bad' (2)" in " ".join(whole.notes)
     assert pl.concat(batch.to_frame() for batch in batches).equals(whole.to_frame())

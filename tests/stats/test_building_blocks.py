@@ -7,9 +7,11 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 from benchmarks import simulated
-from engine.stats import autoregression, gaussian, series, smoothing
-from engine.stats.held_out import Fold
-from engine.stats.tails import Tail
+from engine.stats.gaussian import covariance as gaussian
+from engine.stats.limits.tails import Tail
+from engine.stats.series import autoregression, smoothing
+from engine.stats.series import order as series
+from engine.stats.series.held_out import Fold
 
 SEEDS = st.integers(0, 10_000)
 
@@ -53,7 +55,7 @@ def test_a_fitted_tail_gives_about_its_alpha(rng, law, alpha):
 
 def test_memory_of_an_ar1_series(rng):
     x = simulated.rows(rng, 100_000, 2, phi=0.8)
-    assert_allclose([series.memory(x), series.inertia(x)], 1.8 / 0.2, rtol=0.1)
+    assert_allclose([series.autocorrelation_time(x), series.inertia(x)], 1.8 / 0.2, rtol=0.1)
 
 
 def test_em_recovers_a_covariance_from_gaps_that_depend_on_other_stations(rng):

@@ -1,25 +1,25 @@
-"""A fitted classifier, and its file. A change to the dataclasses it holds is a change of format."""
+"""A fitted classifier."""
 
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
 
-from engine import saved, words
+from engine import words
 from engine.analysis.classify.decision import Decision
-from engine.analysis.classify.model import Model
+from engine.analysis.classify.model import Recogniser
 from engine.analysis.classify.novelty import unlike_all
-from engine.errors import FileError, FitError, ScoreError
-from engine.monitor.dynamics import cold_rows
-from engine.monitor.points import Points, points_of
-from engine.monitor.scoring import labelled
+from engine.analysis.classify.record import FORMAT, ClassifierRecord
+from engine.control.continuity import cold_rows
+from engine.control.points import Points, labelled, points_of
+from engine.errors import FitError, ScoreError
 from engine.reading import Data, Layout, ReadOptions, Table, read
 from engine.stats.arrays import Floats, Ints
-from engine.stats.series import ages, autocorrelation
+from engine.stats.series.order import ages, autocorrelation
+from engine.stored import files
+from engine.stored.records import converted, require
 
-VERSION = 1
 NORMAL, UNKNOWN = "normal", "unknown"
 _CHUNK_ROWS = 50_000
 _REMEMBERED_ROWS = 800  # further back, a row's weight is below rounding
@@ -32,7 +32,7 @@ class Classifier:
 
     classes: list[str]
     stations: list[str]
-    model: Model = field(repr=False)
+    model: Recogniser = field(repr=False)
     decision: Decision = field(repr=False)
     usual_misfits: Floats = field(repr=False)
     inertia: Floats = field(repr=False)  # each station's correlation with its last reading
@@ -89,12 +89,11 @@ class Classifier:
         columns = dict(zip(self.classes[1:], weights.T[1:], strict=True))
         return pl.DataFrame({"term": ["(intercept)", *self.stations]} | columns)
 
-    def save(self, path: saved.PathLike) -> None:
-        with saved.whole_file(path) as file:
-            file.write(self.to_json())
+    def save(self, path: files.PathLike) -> None:
+        files.save(path, self.to_json())
 
     def to_json(self) -> bytes:
-        return saved.encode("classifier", VERSION, self)
+        return FORMAT.encode(converted(self, ClassifierRecord))
 
     def _points(self, data: Data) -> Points:
         table = self.read(data)
@@ -150,21 +149,18 @@ class Classifier:
         return bool(np.median(autocorrelation(x, 1)[1] / self.inertia[slow]) > 0.25)
 
 
-def load_classifier(source: saved.PathLike | bytes) -> Classifier:
+def load_classifier(source: files.PathLike | bytes) -> Classifier:
     """Open a file written by `Classifier.save`, from a path or from its bytes."""
-    found = saved.decode(saved.contents(source), "classifier", VERSION, Classifier)
-    with suppress(ValueError, TypeError, LookupError, ArithmeticError), np.errstate(all="ignore"):
-        probe = Points(np.tile(found.model.center, (8, 1)), np.arange(1, 9))
-        posterior = found._judged(probe, True)[0]
-        fits = (
-            posterior.shape[1] == len(found.classes)
-            and len(found.stations) == probe.values.shape[1]
-        )
-        if fits and np.isfinite([*posterior.ravel(), *found.usual_misfits.ravel()]).all():
-            return found
-    raise FileError(
-        "This classifier file is damaged: its numbers do not fit together; fit it again."
-    )
+    return FORMAT.load(source, _restored)
+
+
+def _restored(record: ClassifierRecord) -> Classifier:
+    """Tried on a few made-up rows, since a probability of NaN would pass for an empty row."""
+    classifier, row = converted(record, Classifier), np.zeros(len(record.stations))
+    row[classifier.model.columns] = classifier.model.center
+    posterior = classifier._judged(Points(np.tile(row, (8, 1)), np.arange(1, 9)), True)[0]
+    require(np.isfinite(posterior).all(), "it cannot label a row")
+    return classifier
 
 
 def likeness(fault: str | None, share: float | None) -> str:

@@ -8,8 +8,8 @@ import numpy as np
 
 from engine import words
 from engine.errors import FitError
-from engine.stats import bayes
 from engine.stats.arrays import Floats, Ints
+from engine.stats.classes import bayes
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,7 +15,7 @@ from engine.analysis.classify.trials import Candidate, Trials
 from engine.analysis.groups import By, Groups, groups_of
 from engine.errors import FitError
 from engine.reading import Data
-from engine.stats.series import autocorrelation
+from engine.stats.series.order import autocorrelation
 
 _CELLS = 1_500_000
 _LEAST_ROWS = 3
@@ -83,9 +83,8 @@ class Comparison:
         groups, counts = trials.groups, trials.confusion(best, self.decision)
         model = trials.training().model(best.method, best.lags)
         model = replace(model, weight=best.weight, temper=trials.temper(best))
-        among = f", the best of {len(self.methods)} methods," * (
-            method == "auto" and len(self.methods) > 1
-        )
+        chosen = method == "auto" and len(self.methods) > 1
+        among = f", the best of {len(self.methods)} methods," if chosen else ""
         notes = [
             f"{METHODS[best.method]}{among} gets {np.trace(counts) / counts.sum():.1%} of held-out "
             f"rows right, over {len(groups.names)} classes.",

@@ -26,7 +26,11 @@ class Logistic:
             with warnings.catch_warnings(action="ignore"), one_thread():
                 model = LogisticRegression(**options).fit(z / spread, y)
             found = np.vstack([model.intercept_, model.coef_.T / spread[:, None]])
-            return np.hstack([0 * found, found]) if found.shape[1] == 1 else found - found[:, :1]
+            return (
+                np.hstack([np.zeros_like(found), found])
+                if found.shape[1] == 1
+                else found - found[:, :1]
+            )
 
         spread, terms = np.maximum(z.std(axis=0), 1e-9), z.shape[1] * y.max()
         if terms <= min(_PLAIN_TERMS, len(z) / 5):
@@ -78,7 +82,7 @@ class Tree:
             if not (at := np.flatnonzero(station[node] >= 0)).size:
                 break
             higher = z[at, station[node[at]]] > self.threshold[node[at]]
-            node[at] = children[1 * higher, node[at]]
+            node[at] = children[higher.astype(int), node[at]]
         return np.log(self.counts + 1 / self.counts.shape[1])[node]
 
 

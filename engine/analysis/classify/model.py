@@ -7,15 +7,15 @@ from functools import cached_property
 import numpy as np
 
 from engine.analysis.classify.learners import Logistic, Neighbours, Tree
-from engine.stats import bayes, related
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.bayes import Gaussians
-from engine.stats.classes import Classes
-from engine.stats.gaps import with_gaps_filled
-from engine.stats.gaussian import precision_of
-from engine.stats.related import Lagged
-from engine.stats.series import ages
-from engine.stats.smoothing import smooth_from_zero
+from engine.stats.classes import bayes, related
+from engine.stats.classes.bayes import Gaussians
+from engine.stats.classes.related import Lagged
+from engine.stats.classes.scatter import Classes
+from engine.stats.gaussian.covariance import precision_of
+from engine.stats.gaussian.gaps import with_gaps_filled
+from engine.stats.series.order import ages
+from engine.stats.series.smoothing import smooth_from_zero
 
 METHODS = {
     "lda": "Linear (LDA)",
@@ -67,9 +67,9 @@ class Training:
         counts = np.bincount(self.classes.y, ages(self.cold) >= lags)
         return not lags or bool(size <= 250 and counts.min() >= max(40, 1.5 * size))
 
-    def model(self, method: str, lags: int = 0) -> "Model":
+    def model(self, method: str, lags: int = 0) -> "Recogniser":
         z, y = self.classes.x, self.classes.y
-        model = Model(method, self.columns.tolist(), self.center, self.scale, self.level)
+        model = Recogniser(method, self.columns.tolist(), self.center, self.scale, self.level)
         if method in ("lda", "qda"):
             rule = bayes.linear if method == "lda" else bayes.quadratic
             return replace(model, rule=rule(self.classes))
@@ -94,7 +94,7 @@ class Training:
 
 
 @dataclass(frozen=True, eq=False)
-class Model:
+class Recogniser:
     method: str
     columns: list[int]
     center: Floats

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.analysis.classify.model import FLOOR, Model
+from engine.analysis.classify.model import FLOOR, Recogniser
 from engine.stats import special
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.smoothing import smooth_from_zero
+from engine.stats.series.smoothing import smooth_from_zero
 
 _USUAL = 0.9  # the quantile of held-out rows that limits start from
 _ROW_MARGIN, _MARGINS = 0.3, np.array([0.5, 0.05, 0.2])
@@ -30,7 +30,7 @@ class Misfits:
     offset: Floats  # (n,)
 
     @classmethod
-    def of(cls, model: Model, z: Floats, age: Ints, y: Ints, *, scalable: bool) -> "Misfits":
+    def of(cls, model: Recogniser, z: Floats, age: Ints, y: Ints, *, scalable: bool) -> "Misfits":
         """With `scalable`, the model's zero is normal operation and each class a fault."""
         row, errors, offset = np.zeros((3, len(z)))
         white = np.zeros(z.shape) if model.weight < 1 else None
@@ -70,7 +70,14 @@ def usual_misfits(held_out: Floats, y: Ints) -> Floats:
 
 
 def unlike_all(
-    model: Model, usual: Floats, z: Floats, age: Ints, evidence: Floats, y: Ints, *, scalable: bool
+    model: Recogniser,
+    usual: Floats,
+    z: Floats,
+    age: Ints,
+    evidence: Floats,
+    y: Ints,
+    *,
+    scalable: bool,
 ) -> Mask:
     """`y` are the likeliest classes, and `evidence` that of each row alone."""
     p, each = z.shape[1], np.arange(len(z))
@@ -81,9 +88,11 @@ def unlike_all(
     found = Misfits.of(model, z, age, y, scalable=scalable)
     unlike = (found.row > limits[y]) & ((age < _SETTLING) | (model.weight == 1))
     for k in range(len(limits)):
-        at = np.flatnonzero(unlike)
-        other = Misfits.of(model, z[at], 0 * at, 0 * at + k, scalable=scalable) if at.size else None
-        unlike[at] = other is not None and other.row > limits[k]
+        if (at := np.flatnonzero(unlike)).size:  # each such row alone, against class k
+            other = Misfits.of(
+                model, z[at], np.zeros_like(at), np.full_like(at, k), scalable=scalable
+            )
+            unlike[at] = other.row > limits[k]
     if model.weight == 1:
         return unlike
     excess = smooth_from_zero(found.tamed() - usual[y, 1:3], _WEIGHT, age)

@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from engine.analysis.classify.decision import Decision
-from engine.analysis.classify.model import Model, Training
+from engine.analysis.classify.model import Recogniser, Training
 from engine.analysis.classify.novelty import Misfits, usual_misfits
 from engine.analysis.groups import Groups
 from engine.stats import special
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.series import ages, folds
+from engine.stats.series.order import ages, folds
 
 _LAGS, _WEIGHTS = (0, 1, 3), (0.3, 0.08)
 _TEMPERS = np.geomspace(0.05, 1, 8)
@@ -27,13 +27,13 @@ class Candidate:
 
 
 @dataclass(frozen=True, eq=False)
-class Fold:
+class HeldOutStretch:
     test: Ints
     age: Ints  # of the test rows, which follow each other only where they did in the data
     training: Training
-    _models: dict[tuple[str, int], Model] = field(default_factory=dict)
+    _models: dict[tuple[str, int], Recogniser] = field(default_factory=dict)
 
-    def model(self, candidate: Candidate) -> Model:
+    def model(self, candidate: Candidate) -> Recogniser:
         if (key := (candidate.method, candidate.lags)) not in self._models:
             self._models[key] = self.training.model(*key)
         return replace(self._models[key], weight=candidate.weight)
@@ -49,7 +49,7 @@ class Trials:
     _evidence: dict[tuple[str, int, int], Floats] = field(default_factory=dict)
 
     @cached_property
-    def folds(self) -> list[Fold]:
+    def folds(self) -> list[HeldOutStretch]:
         groups, n = self.groups, len(self.groups.y)
         tests, outs = np.zeros((2, self.count or n, n), dtype=bool)
         for k in range(len(groups.names)) if self.count else ():
@@ -59,7 +59,7 @@ class Trials:
         if not self.count:
             tests = outs = np.eye(n, dtype=bool)
         return [
-            Fold(np.flatnonzero(test), ages(groups.only(test).cold), self.training(~out))
+            HeldOutStretch(np.flatnonzero(test), ages(groups.only(test).cold), self.training(~out))
             for test, out in zip(tests, outs, strict=True)
             if test.any()
         ]

@@ -9,12 +9,12 @@ import polars as pl
 from engine import words
 from engine.analysis.compare.manova import tests_of
 from engine.analysis.compare.samples import Samples, allowance, check_alpha, check_rank
+from engine.baseline.reference.sample import choose_stations
 from engine.errors import FitError
-from engine.monitor.methods.sample import choose_stations
 from engine.reading import Data, read
-from engine.stats import batches, roots
 from engine.stats.arrays import Floats
-from engine.stats.gaussian import covariance_of
+from engine.stats.gaussian.covariance import covariance_of
+from engine.stats.inference import batch_means, roots
 
 _DRAWN_ROWS = 5_000
 
@@ -55,7 +55,7 @@ def relate_blocks(
         raise FitError("One block has no station that varies; choose others.")
     rows, count, notes = _independent(x, a, independent)
     if count < len(names) + 2:
-        worth = f", worth {count:.0f} independent ones" * bool(notes)
+        worth = f", worth {count:.0f} independent ones" if notes else ""
         raise FitError(
             f"The data has too few rows ({len(x):,}{worth}) "
             f"for {len(names)} stations. Give more rows, or choose fewer stations."
@@ -102,11 +102,14 @@ def _independent(x: Floats, a: int, vouched: bool) -> tuple[Floats, float, list[
     """Rows to test, and how many they are worth. Only memory in both blocks misleads a test."""
     if vouched or len(x) < 10:
         return x, len(x), []
-    each = [batches.persistence([block]) for block in (x[:, :a], x[:, a:])]
+    each = [batch_means.persistence([block]) for block in (x[:, :a], x[:, a:])]
     slow = np.array([(phi.max() + phi.mean()) / 2 for phi in each])
     if not slow.all():
         return x, len(x), []
-    length = batches.batch_length(slow.min(keepdims=True), [len(x)], 3 * x.shape[1] + 10)
-    rows, carry = batches.means_of(x, length), [batches.carry_over(phi, length) for phi in slow]
+    length = batch_means.batch_length(slow.min(keepdims=True), [len(x)], 3 * x.shape[1] + 10)
+    rows, carry = (
+        batch_means.means_of(x, length),
+        [batch_means.carry_over(phi, length) for phi in slow],
+    )
     shared = 1 + 2 * np.prod(carry) / (1 - slow.prod() ** length)  # Bartlett's formula
     return rows, float(min(len(rows), len(rows) / shared + 1)), [allowance(length)]

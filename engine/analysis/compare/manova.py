@@ -10,10 +10,11 @@ from engine import words
 from engine.analysis.compare.samples import Samples, check_alpha
 from engine.analysis.groups import By
 from engine.reading import Data
-from engine.stats import roots, special
+from engine.stats import special
 from engine.stats.arrays import Floats
-from engine.stats.gaussian import precision_of
-from engine.stats.hotelling import Mean
+from engine.stats.gaussian.covariance import precision_of
+from engine.stats.inference import roots
+from engine.stats.inference.hotelling import Mean
 
 
 @dataclass(frozen=True, eq=False)

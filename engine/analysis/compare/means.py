@@ -10,12 +10,12 @@ import polars as pl
 from engine import words
 from engine.analysis.compare.samples import Samples, check_alpha
 from engine.analysis.groups import By
+from engine.control.known import in_order
 from engine.errors import FitError
-from engine.monitor.methods.choice import in_order
 from engine.reading import Data
-from engine.stats import pca
 from engine.stats.arrays import Floats
-from engine.stats.hotelling import Estimate
+from engine.stats.components import pca
+from engine.stats.inference.hotelling import Estimate
 
 _TOLD = 3
 
@@ -72,7 +72,7 @@ class MeanTest:
             }
         )
         how = "The covariances may differ; the p-value is from a parametric bootstrap."
-        notes, df2 = notes + [how] * estimate.bootstrapped, estimate.dof - p + 1
+        notes, df2 = [*notes, how] if estimate.bootstrapped else notes, estimate.dof - p + 1
         f = t2 * df2 / (p * estimate.dof)
         return cls("", t2, estimate.p_value(target), f, p, df2, alpha, intervals, notes, estimate)
 
@@ -156,7 +156,7 @@ def compare_groups(
         Estimate.of(means, [-1, 1], pooled=pooled), values, samples.stations, alpha, notes
     )
     first, second = map(words.quoted, samples.names)
-    beyond = " other than as stated" * bool(values.any())
+    beyond = " other than as stated" if values.any() else ""
     return test.saying(
         f"{second} differs from {first}{beyond}",
         f"There is no sign that {second} differs from {first}{beyond}",

@@ -12,7 +12,7 @@ from engine.analysis.compare.samples import Samples, check_alpha
 from engine.analysis.groups import By
 from engine.errors import FitError
 from engine.reading import Data
-from engine.stats.hotelling import Estimate, Mean
+from engine.stats.inference.hotelling import Estimate, Mean
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,8 @@ def compare_profiles(
 
 
 def _zero(estimate: Estimate) -> tuple[str, float, float]:
-    return "T²", estimate.t2(0 * estimate.value), estimate.p_value(0 * estimate.value)
+    zero = np.zeros_like(estimate.value)
+    return "T²", estimate.t2(zero), estimate.p_value(zero)
 
 
 def _alike(means: list[Mean], pooled: bool) -> tuple[str, float, float]:

@@ -9,10 +9,10 @@ from engine import words
 from engine.analysis.groups import By, groups_of
 from engine.errors import FitError
 from engine.reading import Data
-from engine.stats import batches
 from engine.stats.arrays import Floats, Ints
-from engine.stats.gaussian import covariance_of, independent_columns
-from engine.stats.hotelling import Mean
+from engine.stats.gaussian.covariance import covariance_of, independent_columns
+from engine.stats.inference import batch_means
+from engine.stats.inference.hotelling import Mean
 
 _MOST_STATIONS = 1_000
 
@@ -60,18 +60,21 @@ class Samples:
         x, k = self.x if matrix is None else self.x @ matrix.T, len(self.names)
         parts, p, worth = [x[self.y == i] for i in range(k)] if k > 1 else [x], x.shape[1], 1.0
         self._check_size([len(part) - 1.0 for part in parts], p, pooled, "")
-        phi, wanted = np.zeros(p) if self.independent else batches.persistence(parts), 3 * p + 10
+        phi, wanted = (
+            np.zeros(p) if self.independent else batch_means.persistence(parts),
+            3 * p + 10,
+        )
         notes = list(self.notes)
-        if contrasts and phi.any() and (paired := batches.side_by_side(x, self.y, wanted)):
-            parts, phi, worth = paired, batches.persistence(paired[:-1]), 1 - 1 / k
+        if contrasts and phi.any() and (paired := batch_means.side_by_side(x, self.y, wanted)):
+            parts, phi, worth = paired, batch_means.persistence(paired[:-1]), 1 - 1 / k
             notes.append(
                 "Rows resemble their neighbours and the groups take turns, so they are compared "
                 f"within {len(parts[0]):,} stretches of time."
             )
         wanted = int(wanted / (k * worth if pooled else worth)) + 2
-        length = batches.batch_length(phi, list(map(len, parts)), wanted)
-        rows = [batches.independent_rows(part, phi, length) for part in parts]
-        carry = batches.carry_over(float(phi.mean()), length) ** 2
+        length = batch_means.batch_length(phi, list(map(len, parts)), wanted)
+        rows = [batch_means.independent_rows(part, phi, length) for part in parts]
+        carry = batch_means.carry_over(float(phi.mean()), length) ** 2
         dofs = [(len(r) - 1) * worth * (1 - carry) / (1 + carry) for r in rows]
         self._check_size(
             dofs, p, pooled, " Its rows resemble their neighbours, and count as fewer."
@@ -82,7 +85,7 @@ class Samples:
         ]
         names = self.stations if matrix is None else [f"combination {i + 1}" for i in range(p)]
         check_rank(np.sum([mean.covariance for mean in means], axis=0), names)
-        return means, notes + [allowance(length)] * bool(phi.any() and worth == 1)
+        return means, [*notes, allowance(length)] if phi.any() and worth == 1 else notes
 
     def _check_size(self, dofs: list[float], p: int, pooled: bool, why: str) -> None:
         fewest = int(np.argmin(dofs))

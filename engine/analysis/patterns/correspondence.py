@@ -11,7 +11,7 @@ from engine.analysis.patterns.categories import categories, named_columns
 from engine.errors import FitError
 from engine.reading import Data, read_records
 from engine.stats.arrays import Floats
-from engine.stats.roots import paired
+from engine.stats.inference.roots import paired
 
 _MOST_CATEGORIES = 1_000
 _DRAWN_CELLS = 2_000_000

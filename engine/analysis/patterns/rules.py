@@ -12,7 +12,7 @@ from engine import words
 from engine.analysis.patterns.categories import categories, is_events, named_columns
 from engine.errors import FitError
 from engine.reading import Data, read_records
-from engine.stats.itemsets import frequent
+from engine.stats.inference.itemsets import frequent
 
 _MOST_ITEMS, _MOST_SETS = 300, 3_000
 _LEAST_RECORDS = 5
@@ -27,7 +27,7 @@ _SCHEMA: dict[str, Any] = {
 
 
 @dataclass(frozen=True, eq=False)
-class Rules:
+class AssociationRules:
     summary: str
     # if, then, count, support, confidence, lift, p_value (Fisher's), and beyond_chance, which
     # allows for the number of rules tried. The clearest come first.
@@ -43,7 +43,7 @@ def association_rules(
     support: float = 0.01,
     confidence: float = 0.5,
     size: int = 3,
-) -> Rules:
+) -> AssociationRules:
     """Rules of up to `size` items, in at least two records and a `support` share of them.
 
     data: events, of which those that start together make one record of their suspects; a list of
@@ -62,7 +62,9 @@ def association_rules(
         _items(frame).group_by("item").agg("record").filter(pl.col("record").list.len() >= least)
     )
     items = items.sort(pl.col("record").list.len(), "item", descending=[True, False])
-    notes = [f"Only the {_MOST_ITEMS} commonest items were tried."] * (items.height > _MOST_ITEMS)
+    notes = []
+    if items.height > _MOST_ITEMS:
+        notes.append(f"Only the {_MOST_ITEMS} commonest items were tried.")
     names, holds = (
         items["item"].to_list(),
         np.zeros((min(items.height, _MOST_ITEMS), n), dtype=bool),
@@ -96,7 +98,7 @@ def association_rules(
     table = table.sort(
         "p_value", "lift", "confidence", "then", descending=[False, True, True, False]
     )
-    return Rules(_summary(table, n), table, n, notes)
+    return AssociationRules(_summary(table, n), table, n, notes)
 
 
 def _as_good(counts: dict[tuple[int, ...], int], given: tuple[int, ...], j: int, drop: int) -> bool:

@@ -1,0 +1,42 @@
+"""Baseline: choose the reference and the method, look at Phase I, and save."""
+
+from functools import partial
+
+import streamlit as st
+
+from dashboard import places, ui
+from dashboard.baseline import file, phase_one, reference, settings
+from dashboard.widgets import intake
+from engine import Study
+
+work = intake.with_data("Baseline")
+table = intake.needed_table(work)
+study: Study | None = None
+with ui.errors_shown():
+    study = work.own_study()
+
+if work.loaded:
+    ui.say(f"A baseline from a file is in use. {work.loaded.promise()}", "lead")
+else:
+    reference.section(work, table, study)
+    settings.form(work, table, study)
+
+if baseline := study.baseline if study else work.loaded:
+    st.header("What the fit found")
+    ui.notes(baseline.notes)
+    with st.expander("The limits and their formulas"):
+        ui.notes(baseline.describe())
+file.section(work, baseline)
+
+if study and not work.loaded:
+    st.header("Checks of the reference")
+    checks = {
+        "Phase I": phase_one.chart,
+        "Rows left out": phase_one.left_out,
+        "Classical and robust": phase_one.masking,
+        "Tails": phase_one.tails,
+        "Autocorrelation": phase_one.autocorrelation,
+        "Methods compared": phase_one.methods,
+    }
+    ui.tabs("baseline tabs", {name: partial(draw, work, study) for name, draw in checks.items()})
+st.page_link(places.page("chart"), label="Go to the control chart", icon=":material/arrow_forward:")

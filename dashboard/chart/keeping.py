@@ -1,0 +1,61 @@
+"""From a one-off study to something that lasts: a monitor, or a report."""
+
+from pathlib import Path
+
+import streamlit as st
+
+import engine
+from dashboard import access, places, ui
+from dashboard.widgets import monitors, sources
+from dashboard.work import Work
+from engine import Settings, Source, Study, live
+
+_KEPT_ROWS = 100_000
+
+
+def buttons(work: Work, study: Study) -> None:
+    source = work.second or work.source
+    assert source
+    name = source.name
+    st.download_button(
+        "Report",
+        lambda: engine.make_report(study, title=name, classifier=work.classifier).to_html(),
+        "report.html",
+        "text/html",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/description:",
+    )
+    if st.button("Keep watching", type="tertiary", icon=":material/sensors:"):
+        _new_monitor(study, source.files[0])
+
+
+@st.dialog("Keep watching", width="medium")
+def _new_monitor(study: Study, file: object) -> None:
+    ui.say(
+        "A monitor judges new readings by this baseline, keeps its events, and is seen by "
+        f"everyone who uses this dashboard. {study.baseline.promise()}",
+        "muted",
+    )
+    if study.reference_in_doubt:
+        st.warning(
+            "This baseline finds much of the file out of control. If those rows are normal, "
+            "lengthen the reference first, or the monitor will alarm as often."
+        )
+    name = st.text_input("Name", Path(getattr(file, "name", "")).stem[:80])
+    own = isinstance(file, Path) and any(map(file.is_relative_to, places.data_folders()))
+    complete, source = sources.source_of("new", Source("file", str(file)) if own else None)
+    channels = sources.channels_of("new", ())
+    if st.button("Start watching", type="primary", disabled=not complete):
+        with ui.errors_shown():
+            workspace, baseline, who = access.workspace(), study.baseline, access.who()
+            if source:
+                live.check_source(source, baseline)
+            with workspace.database.transaction():
+                monitor = workspace.monitors.add(
+                    name, baseline, Settings(source), alpha=baseline.alpha, who=who
+                )
+                if not source:  # what is on the screen is its history, and notifies no one
+                    live.add_readings(workspace, monitor, study.table[-_KEPT_ROWS:])
+                workspace.monitors.change(monitor, channels=channels, who=who)
+            monitors.go_to(monitor)

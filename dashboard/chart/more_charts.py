@@ -1,0 +1,109 @@
+"""The charts that go beside the control chart."""
+
+import math
+from typing import Any
+
+import streamlit as st
+
+import engine
+from dashboard import ui
+from dashboard.work import Work
+from engine import Study
+from engine.figures import control
+from engine.figures.timeline import Timeline
+
+Window = tuple[int, int]
+_MOST_ACROSS = 5
+_MEWMA, _MEWMC, _VARIANCE = "MEWMA", "MEWMC", "Generalized variance"
+_OF_VARIANCE = "The scatter of each subgroup, as a multiple of the usual variance."
+
+
+def parts(work: Work, study: Study, window: Window) -> None:
+    """Each check, small, where several decide."""
+    checks = control.shown_checks(study.baseline, study.scores)
+    if len(checks) == 1:
+        return
+    figures = work.remember(
+        "parts", (study, window), lambda: [control.part_chart(study, c, window) for c in checks]
+    )
+    across = len(checks) if len(checks) <= _MOST_ACROSS else math.ceil(len(checks) / 2)
+    places = [place for _ in checks[::across] for place in st.columns(across)]
+    for check, figure, place in zip(checks, figures, places, strict=False):
+        with place, st.container(gap="xsmall"):
+            meaning = f"{check.meaning} Severity is the largest ratio to a limit."
+            st.caption(check.title, help=meaning)
+            ui.chart(figure, f"part {check.column}", toolbar=False)
+
+
+def slow_drifts(study: Study) -> None:
+    if not (found := study.reported_slow_drifts):
+        return
+    st.header("Slow drift", anchor=False)
+    ui.say("Each reading less what the other stations imply, averaged over time.", "muted")
+    for i, (one, place) in enumerate(zip(found, st.columns(len(found)), strict=True)):
+        with place, st.container(gap="xsmall"):
+            ui.say(one.station)
+            ui.chart(control.slow_drift_chart(study, one), f"slow {i}", toolbar=False)
+
+
+def heat_map(work: Work, study: Study, window: Window) -> None:
+    choices = ["What the other stations imply", "Its own usual level"]
+    basis = ui.choice("Each station against", choices, "heat basis")
+    given = basis == choices[0]
+    ui.chart(
+        work.remember(
+            "heat", (study, window, given), lambda: control.heat_map(study, window, given=given)
+        ),
+        "heat",
+    )
+
+
+def scores(study: Study) -> None:
+    checks = study.baseline.checks
+    headings = {check.column: check.title for check in checks}
+    headings |= {
+        check.limit_column: f"{check.title} limit" for check in checks if check.limit_column
+    }
+    ui.table(study.scores, "scores", headings=headings)
+
+
+def small_shifts(work: Work, study: Study, window: Window) -> None:
+    """The textbook charts, which raise no events."""
+    baseline, table = study.baseline, study.table
+    options: dict[str, Any] = {}
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        title = ui.choice("Chart", [_MEWMA, _MEWMC, _VARIANCE], "small shifts")
+        if title == _VARIANCE:
+            compute: Any = engine.generalized_variance
+            plotted, meaning = control.Plotted("ratio", "Variance ratio", "limit"), _OF_VARIANCE
+            options["size"] = st.number_input(
+                "Rows per subgroup", 2, value=None, placeholder="Automatic", width=170
+            )
+        else:
+            [check] = [check for check in engine.optional_checks() if check.title == title]
+            compute = engine.mewma if title == _MEWMA else engine.mewmc
+            plotted = control.Plotted(check.name, title, "limit")
+            meaning = f"{check.meaning} For events from it, switch it on under Baseline."
+            options["run_length"] = st.number_input(
+                "Rows per false signal", 10, 10_000, 1_000, 100, width=170
+            )
+            if weight := st.number_input(
+                "Weight of the newest row",
+                0.005,
+                0.9,
+                None,
+                0.05,
+                placeholder="Automatic",
+                width=190,
+            ):
+                options["weight"] = weight
+    found = work.remember(
+        "small shifts",
+        (study, title, options),
+        lambda: compute(baseline, table, **options),
+        "Working out the limit",
+    )
+    charted = baseline.chart.expectations[-1].residuals_are
+    ui.say(f"{meaning} This one charts {charted}, with a limit for Gaussian rows.", "muted")
+    ui.chart(control.against_limit(found, plotted, Timeline.of(table), window, 300), "shifts chart")
+    ui.download(found, plotted.column)

@@ -1,0 +1,100 @@
+"""Live monitor: its chart as the rows come in, its latest events, and its settings."""
+
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+import engine
+from dashboard import access, ui
+from dashboard.monitor import settings
+from dashboard.widgets import diagnosis, event_log, monitors, window
+from dashboard.work import current
+from engine.figures.control import monitor_chart
+from engine.live import statuses, study_around
+
+SPANS = {"300 rows": 300, "3,000": 3_000, "30,000": 30_000}
+
+st.title("Live monitor")
+work, workspace = current(), access.workspace()
+every = monitors.available(
+    "There is no monitor yet. Press Keep watching on a control chart to make one."
+)
+st.query_params.setdefault("monitor", str(every[0].id))
+
+with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+    monitor = monitors.chosen(every) or st.rerun()  # None if it was removed this very moment
+    span = SPANS[ui.choice("The last", list(SPANS), "live span")]
+    paused = st.toggle("Pause the chart", key="chart paused")
+    st.download_button(
+        "Report",
+        lambda: engine.monitor_report(workspace, monitor).to_html(),
+        "report.html",
+        "text/html",
+        on_click="ignore",
+        type="tertiary",
+        icon=":material/description:",
+    )
+view = st.session_state.setdefault(f"view {monitor.id}", {})
+
+
+def look_at(selection: Any) -> None:
+    for point in selection["points"][:1]:
+        view["row"], view["clicked"], st.session_state["chart paused"] = (
+            window.row_of(point),
+            True,
+            True,
+        )
+
+
+@st.fragment(run_every=None if paused else monitors.REFRESH)
+def live() -> None:
+    if view.pop("clicked", False):
+        st.rerun()
+    with ui.errors_shown():
+        ui.verdict(statuses(workspace, [monitor])[0].verdict)
+        if not paused or "last" not in view:
+            view.update(last=workspace.monitors.progress(monitor).rows, row=None)
+        last, events = view["last"], workspace.events.table([monitor], most=200)
+        scores = work.remember(
+            "stored",
+            (monitor.id, last, span),
+            lambda: workspace.history.scores(monitor, last - span + 1, last),
+            None,
+        )
+        if scores.height:
+            ui.live_chart(monitor_chart(scores, events, view["row"]), "control live", look_at)
+        if row := view["row"]:
+            explained(row, scores.filter(scores["row"] >= row)["baseline"][0])
+        if events.height:
+            event_log.listed(events.head(50), "latest")
+
+
+def explained(row: int, version: int) -> None:
+    study = work.remember(
+        "stored row",
+        (monitor.id, row),
+        lambda: study_around(workspace, monitor, row, version),
+        None,
+    )
+    found = study.explain_row(row)
+    with st.container(key="diagnosis"):
+        ui.say(found.summary, "lead")
+        diagnosis.pictures(
+            study,
+            found,
+            (row, row),
+            (row - 100, row + 100),
+            lambda: ui.say(f"Row {row:,}", "muted"),
+        )
+
+
+live()
+ui.confirmation()
+sections = {
+    "Source and notifications": partial(settings.settings, monitor),
+    "Baseline": partial(settings.baselines, monitor),
+    "Readings": partial(settings.readings, work, monitor),
+    "Who did what": partial(settings.journal, monitor),
+}
+ui.tabs("monitor tabs", sections)

@@ -1,1 +1,0 @@
-"""Sections that pages are put together from."""

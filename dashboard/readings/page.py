@@ -1,0 +1,66 @@
+"""Data: what was read, what was set aside and why; and a way to overrule any of it."""
+
+import streamlit as st
+
+from dashboard import ui
+from dashboard.readings import overrides
+from dashboard.widgets import intake
+from engine import Table, words
+from engine.figures import readings
+
+_PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 200
+
+work = intake.with_data("Data")
+assert work.source
+table: Table | None = None
+with intake.asking(work, work.source):
+    table = work.table()
+
+
+def stations(table: Table) -> None:
+    summary = work.remember(
+        "summary", table, lambda: (table.summary(), readings.small_traces(table))
+    )
+    numbers = {
+        name: st.column_config.NumberColumn(format="%.5g") for name in ("mean", "sd", "min", "max")
+    }
+    columns = numbers | {"trace": st.column_config.LineChartColumn(width=280, color="blue")}
+    shown = summary[0].clone().insert_column(1, summary[1])
+    st.dataframe(
+        shown,
+        hide_index=True,
+        column_config=columns,
+        placeholder="",
+        height="content" if shown.height < 18 else 600,
+    )
+    ui.download(summary[0], "stations")
+
+
+def preview(table: Table) -> None:
+    head = table[:_PREVIEW_ROWS].to_frame()
+    st.dataframe(head[:, :_PREVIEW_COLUMNS], hide_index=True, placeholder="")
+    ui.download(table.to_frame, "readings", "Download the whole table, as it was read")
+
+
+def gaps(table: Table) -> None:
+    if any(column.has_nulls() for column in table.values):
+        ui.chart(work.remember("gaps", table, lambda: readings.missing_map(table)), "gaps")
+    else:
+        ui.say("No reading is missing.")
+
+
+if read := table:
+    missing = words.count(sum(column.null_count() for column in read.values), "reading")
+    ui.say(f"{work.source.name}: {read.extent()}; {missing} missing.", "lead")
+    ui.notes(read.notes)
+with st.expander("Read it differently", expanded=table is None, icon=":material/edit:"):
+    overrides.form(work, work.source, table)
+if read:
+    ui.tabs(
+        "data tabs",
+        {
+            "Stations": lambda: stations(read),
+            "Preview": lambda: preview(read),
+            "Missing readings": lambda: gaps(read),
+        },
+    )

@@ -1,0 +1,126 @@
+"""The diagnosis of the chosen row or event."""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import polars as pl
+import streamlit as st
+
+from dashboard import ui
+from dashboard.widgets import window
+from dashboard.work import Focus, Work
+from engine import Diagnosis, StationwatchError, Study, words
+from engine.analysis import likeness
+from engine.figures.diagnosis import contribution_bars, trace_in
+
+
+def focus_of(work: Work, study: Study) -> Focus:
+    """What was clicked; at first, the most pressing event if any is notable."""
+    return work.focus or Focus(event=0 if study.events["notable"].any() else None)
+
+
+def in_focus(work: Work, study: Study) -> Diagnosis | None:
+    focus = focus_of(work, study)
+    with suppress(StationwatchError):  # a row that is not scored
+        if (event := focus.event) is not None:
+            return work.remember("diagnosis", (study, focus), lambda: study.explain_event(event))
+        if row := focus.row:
+            return work.remember("diagnosis", (study, focus), lambda: study.explain_row(row))
+    return None
+
+
+def section(work: Work, study: Study, found: Diagnosis | None) -> None:
+    with st.container(key="diagnosis"):
+        st.header("Diagnosis", anchor=False)
+        _body(work, study, found)
+    if work.focus and st.session_state.get("shown focus") is not work.focus:
+        st.session_state["shown focus"] = work.focus
+        ui.scroll_to("diagnosis")
+
+
+def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
+    if found is None:
+        ui.say(
+            "Click a point, or an event below, to see what each station should have read.",
+            "muted",
+        )
+        return
+    position, n, time = focus_of(work, study).event, len(study.table), study.table.time
+    span, sentence = (found.row, found.row), found.summary
+    where = f"Row {found.row:,}" + (
+        "" if time is None else f", {words.moment(time[found.row - 1])}"
+    )
+    if position is not None:
+        event = study.events.row(position, named=True)
+        span, sentence = (event["start_row"], event["end_row"]), event["summary"]
+        if span[1] > span[0]:
+            rows = f"rows {span[0]:,} to {span[1]:,}"
+            where = f"{event['kind'].capitalize()} over {rows}, shown at row {found.row:,}"
+    ui.say(f"{sentence} {_likeness(work, study, span)}", "lead")
+
+    def beside() -> None:
+        ui.say(where, "muted")
+        zoom = window.around(*span, n)
+        st.button(
+            "Zoom in",
+            on_click=window.show,
+            args=(work, zoom),
+            type="tertiary",
+            icon=":material/zoom_in:",
+        )
+
+    alarm = position is None or event["kind"] == "alarm"  # its onset says most
+    pictures(
+        study, found, span, window.around(span[0], found.row if alarm else span[1], n, 50), beside
+    )
+
+
+def pictures(
+    study: Study,
+    found: Diagnosis,
+    span: tuple[int, int],
+    view: tuple[int, int],
+    beside: Callable[[], None],
+) -> None:
+    """The contributions, a station's trace within `view`, and the numbers."""
+    stations = found.stations
+    left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
+    with left, st.container(horizontal=True, vertical_alignment="center"):
+        beside()
+    station = right.selectbox(
+        "Station",
+        stations["station"].to_list(),
+        key=f"station {found.row}",
+        label_visibility="collapsed",
+    )
+    left, right = st.columns([5, 6], gap="medium")
+    with left:
+        ui.chart(contribution_bars(found), "contributions")
+    with right:
+        ui.chart(trace_in(study, found, station, view, span), "trace")
+    numbers = st.expander(
+        "Every station's numbers, and the MYT terms", key="numbers", on_change="rerun"
+    )
+    if numbers.open:
+        with numbers, ui.errors_shown():
+            ui.table(stations, "diagnosis")
+            names = stations.drop_nulls("conditional")["station"].to_list()
+            order = st.multiselect(
+                "Terms in this order, each given those before it", names, names[:3]
+            )
+            if order:
+                ui.table(found.terms(order), "terms")
+
+
+def _likeness(work: Work, study: Study, span: tuple[int, int]) -> str:
+    """Which known fault those rows resemble, if there is a classifier for these stations."""
+    with suppress(StationwatchError):
+        if classifier := work.classifier:
+            rows = pl.DataFrame({"start_row": [span[0]], "end_row": [span[1]]})
+            found = work.remember(
+                "likeness",
+                (study, classifier, span),
+                lambda: classifier.recognise(study.table, rows),
+            )
+            return likeness(*found["likely_fault", "likely_share"].row(0))
+    return ""

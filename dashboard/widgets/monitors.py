@@ -1,0 +1,64 @@
+"""Choosing a monitor. The address holds its id, so a link, a reload or a press means that one."""
+
+import streamlit as st
+
+import engine
+from dashboard import access, places, ui
+from engine import live
+from engine.workspace import Monitor
+
+REFRESH = 2  # seconds
+
+
+def go_to(monitor: Monitor) -> None:
+    st.switch_page(places.page("monitor"), query_params={"monitor": str(monitor.id)})
+
+
+def available(invitation: str) -> list[Monitor]:
+    """All of them. The page ends here if there is none, or its address names one that is gone."""
+    monitors = access.workspace().monitors
+    if linked := st.query_params.get("monitor", ""):
+        try:
+            monitors.get(id_in(linked))
+        except engine.StationwatchError as error:
+            st.warning(ui.literal(f"{error} Nothing was changed."), icon=":material/link_off:")
+            st.page_link(places.page("overview"), label="See every monitor", icon=":material/home:")
+            st.stop()
+    if not (every := monitors.all()):
+        ui.say(invitation)
+        st.page_link(places.page("overview"), label="Try one live", icon=":material/arrow_forward:")
+        st.stop()
+    return every
+
+
+def id_in(parameter: str) -> int:
+    """The id in a part of the address; 0, which nothing has, if that is no number."""
+    return int(parameter[:18]) if parameter.isdecimal() else 0
+
+
+def chosen(every: list[Monitor]) -> Monitor | None:
+    """That of the address, in a select box that changes the address."""
+    known, linked = {monitor.id: monitor for monitor in every}, st.query_params.get("monitor", "")
+    index = list(known).index(id_in(linked)) if id_in(linked) in known else None
+    key = f"monitor {linked}"
+
+    def changed() -> None:
+        which = st.session_state[key]
+        st.query_params.from_dict({"monitor": str(which)} if which else {})
+
+    st.selectbox(
+        "Monitor",
+        known,
+        index,
+        lambda which: known[which].name,
+        key=key,
+        on_change=changed,
+        placeholder="All",
+        width=260,
+    )
+    return known.get(id_in(linked))
+
+
+def undelivered() -> None:
+    for text in live.undelivered(access.workspace().outbox):
+        st.warning(ui.literal(text), icon=":material/outgoing_mail:")

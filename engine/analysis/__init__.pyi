@@ -1,0 +1,16 @@
+from .classify.classifier import NORMAL as NORMAL
+from .classify.classifier import UNKNOWN as UNKNOWN
+from .classify.classifier import likeness as likeness
+from .classify.fitting import Comparison as Comparison
+from .classify.model import METHODS as METHODS
+from .compare.means import MeanTest as MeanTest
+from .components.principal import BIPLOTS as BIPLOTS
+from .diagnostics import ReferenceChecks as ReferenceChecks
+from .diagnostics import compare_methods as compare_methods
+from .groups import MOST_GROUPS as MOST_GROUPS
+from .groups import labels_of as labels_of
+from .patterns.categories import SHIFTS as SHIFTS
+from .patterns.categories import is_events as is_events
+from .patterns.correspondence import is_counts as is_counts
+from .regimes.discriminant import METRICS as METRICS
+from .regimes.projection import Projection as Projection

@@ -1,0 +1,1 @@
+"""Principal components, factors and robust covariance."""

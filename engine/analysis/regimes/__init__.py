@@ -1,0 +1,1 @@
+"""Operating modes: finding them, and the axes that set known ones apart."""

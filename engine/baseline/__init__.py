@@ -1,0 +1,1 @@
+"""Baselines: fitting one to a reference, using it, and its file."""

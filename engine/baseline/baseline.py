@@ -1,0 +1,224 @@
+"""`engine.Baseline`: the fitted, saved model, and everything that can be asked of it."""
+
+import hashlib
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Literal, TypeVar, Unpack, cast
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.baseline.file import FORMAT, BaselineRecord, fields_of
+from engine.control import sensitivity
+from engine.control.points import Points
+from engine.control.scheme import Scheme, interleaved
+from engine.detect.diagnosis.diagnosis import Diagnosis
+from engine.detect.event_table import in_order
+from engine.detect.state import State
+from engine.detect.step import Step, step
+from engine.errors import FileError, ScoreError
+from engine.reading import Data, ReadOptions, Table, read, stream
+from engine.stats.arrays import Floats
+from engine.stored import files
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline(Scheme):
+    """What normal looks like. Make one with `engine.fit` or `engine.load`."""
+
+    reference: list[tuple[int, int]]  # stretches of rows, both ends included
+    rows_per_week: float | None = None
+    notes: list[str] = field(default_factory=list, repr=False)
+    reference_scores: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    reference_rows: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+
+    @property
+    def method(self) -> str:
+        return self.spec.method
+
+    @property
+    def events_per_week(self) -> float | None:
+        """The false events that alpha allows at the reference's sampling rate, if it had times."""
+        return sensitivity.events_per_week(self.alpha, self.rows_per_week)
+
+    @property
+    def center(self) -> Floats:
+        """Of the stations in T², `chart.model.stations`: all but the constant and dependent."""
+        return self.chart.model.center
+
+    @property
+    def covariance(self) -> Floats:
+        return self.chart.model.covariance
+
+    @property
+    def n(self) -> int:
+        """Rows in the reference."""
+        return sum(last - first + 1 for first, last in self.reference)
+
+    def read(self, data: Data, **options: Unpack[ReadOptions]) -> Table:
+        """Read a later export the way the reference was read."""
+        return read(data, like=self.layout, **options)
+
+    def score(self, data: Data) -> pl.DataFrame:
+        """A row per table row, or per subgroup, judged as new data (Phase II)."""
+        return self._whole(data, lambda step: step.scores, events=False)
+
+    def events(self, data: Data) -> pl.DataFrame:
+        """A row per stretch that needs attention, with its suspects."""
+        return in_order(self._whole(data, lambda step: step.events, events=True))
+
+    def contributions(self, data: Data, to: Literal["myt", "t2", "spe"] = "myt") -> pl.DataFrame:
+        """A column per station: its conditional MYT term over T². These need not sum to 1.
+
+        A PCA baseline also gives each station's share of its "t2" and of its "spe", which do.
+        """
+        points = self.points_of(data)
+        portions = self.divided(points, self.settled(points))
+        shares = [(at, chart.contributions(own, to)) for chart, at, own in portions]
+        ordered = interleaved(shares, len(points))
+        return pl.DataFrame([ordered[name] for name in self.stations])
+
+    def explain(self, data: Data, row: int) -> Diagnosis:
+        """Diagnose one row, counted from 1, or the subgroup that holds it."""
+        points = self.points_of(data)
+        at = points.index_of(row)
+        back = max(chart.remembered_rows for chart in self.charts)
+        first = 0 if self.spec.running else int(max(0, at - back))
+        recent = replace(points[first : at + 1], groups=None)
+        return step(self, self.start(), recent, last=True).explain(at - first)
+
+    def without(self, stations: str | Iterable[str]) -> "Baseline":
+        """A copy with exactly these stations out of service: rows are judged on the others."""
+        wanted = [stations] if isinstance(stations, str) else list(stations)
+        found = words.match_names(wanted, [*self.stations, *self.spec.out_of_service])
+        if absent := [name for name in wanted if name not in found]:
+            raise ScoreError(f"The baseline has no station {words.names(absent)}.")
+        if set(self.stations) <= set(found.values()):
+            raise ScoreError("At least one station has to stay in service.")
+        return replace(self, spec=self.spec.changed(out_of_service=found.values()))
+
+    def with_alpha(self, alpha: float) -> "Baseline":
+        """A copy with other limits. Its `reference_scores` keep those of the fit."""
+        if (alpha := sensitivity.checked_alpha(alpha)) == self.alpha:
+            return self
+        charts = tuple(chart.with_alpha(alpha) for chart in self.charts)
+        return replace(self, spec=self.spec.changed(alpha=alpha), charts=charts)
+
+    def start(self) -> State:
+        """The state before any row has been seen."""
+        return State(self._fingerprint)
+
+    def step(self, state: State, batch: Data | None, *, last: bool = False) -> Step:
+        """Score the next batch of a stream; row numbers carry on from `state`.
+
+        With `last`, or with None for the batch, whatever is still open is closed.
+        """
+        if state.baseline != self._fingerprint:
+            raise ScoreError("This state belongs to another baseline; begin again with start().")
+        if not state.fits(self):
+            raise FileError(
+                "This state is damaged: it does not fit its baseline; begin again with start()."
+            )
+        if _is_empty(batch):
+            groups = pl.Series(dtype=pl.String) if self.spec.subgroup else None
+            rows = Points(np.empty((0, len(self.stations))), np.empty(0, np.int64), groups=groups)
+        else:
+            rows = self.rows_of(batch, state.rows + 1)
+        return step(self, state, rows, last=last or batch is None)
+
+    def stream(
+        self,
+        data: Data,
+        consume: Callable[[Iterator[Step]], T],
+        *,
+        events: bool = True,
+        **options: Unpack[ReadOptions],
+    ) -> T:
+        """Score a file of any size, handing the steps to `consume`; see `engine.reading.stream`.
+
+        Without `events` it is quicker, and only the steps' scores are of use.
+        """
+
+        def steps(batches: Iterator[Table]) -> Iterator[Step]:
+            state, ahead = self.start(), _read_ahead(batches)
+            with closing(ahead):
+                for batch, following in pairwise(chain(ahead, [None])):
+                    yield (done := self.step(state, batch, last=following is None))
+                    state = done.state if events else done.scoring_state
+
+        return stream(data, lambda batches: consume(steps(batches)), like=self.layout, **options)
+
+    def promise(self) -> str:
+        """Alpha in a sentence, also as false events over time where that is known."""
+        return sensitivity.sentence(self.alpha, self.rows_per_week)
+
+    def describe(self) -> list[str]:
+        """The limits with their formulas and inputs, for checking by hand."""
+        size = cast(int, self.reference_scores["size"].mode().max()) if self.spec.subgroup else 1
+        return [
+            f"In {words.quoted(chart.mode)}: {line}" if self.spec.by else line
+            for chart in self.charts
+            for line in chart.describe(size)
+        ]
+
+    def save(self, path: files.PathLike) -> None:
+        files.save(path, self.to_json())
+
+    def to_json(self) -> bytes:
+        record = BaselineRecord.of(
+            self,
+            self.reference,
+            self.rows_per_week,
+            self.notes,
+            self.reference_scores,
+            self.reference_rows,
+        )
+        return FORMAT.encode(record)
+
+    def _whole(
+        self, data: Data, part: Callable[[Step], pl.DataFrame], *, events: bool
+    ) -> pl.DataFrame:
+        if isinstance(data, np.ndarray | Table | pl.DataFrame):
+            return part(self.step(self.start(), data, last=True))
+
+        def joined(steps: Iterator[Step]) -> pl.DataFrame:
+            frames = list(map(part, steps))
+            return pl.concat([frame for frame in frames if frame.height] or frames[:1])
+
+        return self.stream(data, joined, events=events)
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        """State files hold it, so it stays as it is for any baseline that has been released."""
+        spec = self.spec
+        identity = self.stations, spec.method, spec.subgroup, bool(self.chart.station_checks)
+        centers = b"".join(chart.model.center.tobytes() for chart in self.charts)
+        return hashlib.sha256(repr((*identity, *spec.checks)).encode() + centers).hexdigest()[:16]
+
+
+def load(source: files.PathLike | bytes) -> Baseline:
+    """Open a baseline saved with `Baseline.save`, from a path or from the file's bytes."""
+    return FORMAT.load(source, lambda record: Baseline(**fields_of(record)))
+
+
+def _is_empty(batch: Data | None) -> bool:
+    if isinstance(batch, Table):
+        return not len(batch)
+    return batch is None or getattr(batch, "shape", ())[:1] == (0,)
+
+
+def _read_ahead(batches: Iterator[Table]) -> Generator[Table]:
+    """The next batch is read while this one is scored."""
+    with ThreadPoolExecutor(1) as reader:
+        batch = next(batches, None)
+        while batch is not None:
+            following = reader.submit(next, batches, None)
+            yield batch
+            batch = following.result()

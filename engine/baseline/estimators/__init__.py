@@ -1,0 +1,1 @@
+"""The methods, each from a sample of the reference to a chart."""

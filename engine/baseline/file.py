@@ -1,0 +1,159 @@
+"""The baseline file."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+import polars as pl
+
+from engine.control import chart_record
+from engine.control.chart import Chart
+from engine.control.chart_record import ChartRecord
+from engine.control.points import Points
+from engine.control.scheme import Scheme
+from engine.control.spec import Spec
+from engine.reading import Layout
+from engine.reading.layout_record import LayoutRecord
+from engine.stored.formats import Format
+from engine.stored.records import Count, Record, Row, converted, require
+
+SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
+_TRIED_ROWS = 8  # enough for every check to judge the last
+_TYPES = {"Int64": pl.Int64, "Float64": pl.Float64, "Boolean": pl.Boolean, "String": pl.String}
+# The columns that code relies on, with their types.
+_SCORES = {"row": "Int64", "severity": "Float64", "out_of_control": "Boolean"}
+_ROWS = {"row": "Int64", "used": "Boolean", "left_out": "String"}
+
+
+class SpecRecord(Record, frozen=True):
+    method: str
+    alpha: float | None
+    events_per_week: float | None
+    stations: tuple[str, ...] | None
+    out_of_service: tuple[str, ...]
+    rows: tuple[Row, Row] | None
+    exclude_rows: tuple[tuple[Row, Row], ...]
+    subgroup: str | int | None
+    by: str | None
+    recognise_modes: bool
+    running: str | tuple[str, str, float | str] | None
+    settling: Count | str
+    covariance: str | tuple[tuple[float, ...], ...]
+    mean: tuple[float, ...] | None
+    support: float
+    weights: str | tuple[float, ...] | None
+    components: int | None
+    scale: bool
+    robust: bool
+    checks: tuple[tuple[str, float | None], ...]
+    health: bool | None
+    on_delay: int
+    off_delay: int
+
+
+class ColumnRecord(Record, frozen=True):
+    type: Literal["Int64", "Float64", "Boolean", "String", "Datetime"]
+    values: list[Any]  # times in microseconds
+    zone: str | None = None
+
+
+class BaselineRecord(Record, frozen=True):
+    spec: SpecRecord
+    charts: list[ChartRecord]
+    stations: list[str]
+    layout: LayoutRecord
+    reference: list[tuple[Row, Row]]
+    rows_per_week: Annotated[float, msgspec.Meta(ge=1e-9, le=1e12)] | None
+    notes: list[str]
+    reference_scores: dict[str, ColumnRecord]
+    reference_rows: dict[str, ColumnRecord]
+
+    @classmethod
+    def of(
+        cls,
+        scheme: Scheme,
+        reference: list[tuple[int, int]],
+        rows_per_week: float | None,
+        notes: list[str],
+        scores: pl.DataFrame,
+        rows: pl.DataFrame,
+    ) -> "BaselineRecord":
+        return cls(
+            converted(scheme.spec, SpecRecord),
+            list(map(chart_record.record_of, scheme.charts)),
+            scheme.stations,
+            converted(scheme.layout, LayoutRecord),
+            reference,
+            rows_per_week,
+            notes,
+            _columns(scores),
+            _columns(rows),
+        )
+
+
+def fields_of(record: BaselineRecord) -> dict[str, Any]:
+    """Those of the `Baseline`. Raises a ValueError if they do not fit together."""
+    spec = Spec(**msgspec.structs.asdict(record.spec))
+    charts = tuple(map(chart_record.chart_of, record.charts))
+    charted = {name for chart in charts for name in chart.stations}
+    require(charts and sorted(charted) == sorted(record.stations), "its stations differ")
+    modes = [chart.mode for chart in charts]
+    require(len(set(modes)) == len(modes) and (spec.by or modes == [""]), "its modes are wrong")
+    require(not (spec.subgroup and (spec.by or spec.condition)), "subgroups cannot have modes")
+    require(not spec.running or spec.condition, "the running condition is empty")
+    require(record.reference, "it has no reference")
+    for chart in charts:
+        _try_out(chart)
+    scores = _frame(record.reference_scores, _SCORES | ({"size": "Int64"} if spec.subgroup else {}))
+    require(not spec.subgroup or scores["size"].is_between(1, 2**31).all(), "a size is wrong")
+    return {
+        "spec": spec,
+        "charts": charts,
+        "stations": record.stations,
+        "layout": converted(record.layout, Layout),
+        "reference": record.reference,
+        "rows_per_week": record.rows_per_week,
+        "notes": record.notes,
+        "reference_scores": scores,
+        "reference_rows": _frame(record.reference_rows, _ROWS),
+    }
+
+
+def _try_out(chart: Chart) -> None:
+    """Judge a few made-up rows, since a score of NaN would pass for no alarm."""
+    model = chart.model
+    row = np.append(model.center + model.scale, model.relations.levels)
+    points = Points(np.tile(row, (_TRIED_ROWS, 1)), 1 + np.arange(_TRIED_ROWS))
+    last = chart.judge(points, {}).scores.drop("top_station").row(-1)
+    require(np.isfinite(np.array(last, dtype=float)).all(), "it cannot score a row")
+
+
+def _columns(frame: pl.DataFrame) -> dict[str, ColumnRecord]:
+    def record(column: pl.Series) -> ColumnRecord:
+        if isinstance(column.dtype, pl.Datetime):
+            return ColumnRecord("Datetime", column.dt.epoch("us").to_list(), column.dtype.time_zone)
+        return converted({"type": str(column.dtype), "values": column.to_list()}, ColumnRecord)
+
+    return {column.name: record(column) for column in frame.head(SAVED_SCORES)}
+
+
+def _frame(columns: dict[str, ColumnRecord], needed: dict[str, str]) -> pl.DataFrame:
+    def series(name: str, column: ColumnRecord) -> pl.Series:
+        if column.type == "Datetime":
+            return pl.Series(name, column.values, pl.Int64).cast(pl.Datetime("us", column.zone))
+        return pl.Series(name, column.values, _TYPES[column.type])
+
+    types = {name: column.type for name, column in columns.items()}
+    require(needed.items() <= types.items(), "a column of the reference is missing")
+    lengths = {len(column.values) for column in columns.values()}
+    require(len(lengths) == 1 and min(lengths), "a column of the reference is cut short")
+    return pl.DataFrame([series(name, column) for name, column in columns.items()])
+
+
+def _from_version_1(content: Any) -> Any:
+    from engine.baseline.version_1 import migrated
+
+    return migrated(content)
+
+
+FORMAT = Format("baseline", BaselineRecord, (_from_version_1,))

@@ -1,0 +1,1 @@
+"""The rows and stations that define normal."""

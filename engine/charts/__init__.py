@@ -1,1 +1,0 @@
-"""Results in, plotly figures out. Nothing here knows of Streamlit."""

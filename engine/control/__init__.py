@@ -1,0 +1,1 @@
+"""Control charts: what each station should read, and the checks that judge it."""

@@ -1,0 +1,138 @@
+"""A chart: expectations, and the checks that judge their residuals."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from engine.control.checks.row_check import RowCheck, Standing
+from engine.control.checks.station_check import StationCheck
+from engine.control.expectations.expectation import Expectation
+from engine.control.model import Model
+from engine.control.part import Memory, Part
+from engine.control.points import Points
+from engine.errors import ScoreError
+from engine.stats.arrays import Floats
+
+Memories = Mapping[str, Memory]  # by the name of the part; one that is absent starts afresh
+
+
+@dataclass(frozen=True, eq=False)
+class Judged:
+    """What a chart made of a batch of points."""
+
+    scores: pl.DataFrame
+    standing: Standing
+    memories: Memories  # after these points
+
+
+@dataclass(frozen=True, eq=False)
+class Chart:
+    alpha: float
+    # The first has a fixed level, so a fault stays in its residuals. Any others follow the rows.
+    expectations: tuple[Expectation, ...]
+    checks: tuple[RowCheck, ...]  # they share alpha; the first gives the columns t2 and limit
+    station_checks: tuple[StationCheck, ...] = ()
+    mode: str = ""  # whose rows it judges
+
+    @property
+    def model(self) -> Model:
+        return self.expectations[0].model
+
+    @property
+    def stations(self) -> tuple[str, ...]:
+        return self.model.watched
+
+    @cached_property
+    def parts(self) -> dict[str, Part]:
+        return {
+            part.name: part for part in (*self.expectations, *self.checks, *self.station_checks)
+        }
+
+    @property
+    def remembered_rows(self) -> float:
+        """How many rows back can still change a score."""
+        return sum(part.remembered_rows for part in (*self.expectations, *self.checks))
+
+    def checks_of(self, expectation: Expectation) -> list[RowCheck]:
+        return [check for check in self.checks if check.expectation is expectation]
+
+    def station_check(self, kind: str) -> StationCheck:
+        """The one that raises events of this kind."""
+        return {check.name: check for check in self.station_checks}[kind]
+
+    def with_alpha(self, alpha: float) -> "Chart":
+        return replace(
+            self,
+            alpha=alpha,
+            checks=tuple(check.with_alpha(alpha) for check in self.checks),
+            station_checks=tuple(check.with_alpha(alpha) for check in self.station_checks),
+        )
+
+    def judge(self, points: Points, memories: Memories) -> Judged:
+        """Score points that have the chart's stations, in its order."""
+        if not len(points):
+            blank = Points(np.full((1, len(self.stations)), np.nan), np.ones(1, np.int64))
+            return Judged(self.judge(blank, {}).scores.clear(), Standing.unjudged(0), memories)
+        residuals = {e.name: e.residuals(points, recalled(e, memories)) for e in self.expectations}
+        after = {name: found.after for name, found in residuals.items()}
+        standing, columns = Standing.unjudged(len(points)), {}
+        for position, check in enumerate(self.checks):
+            found = check.statistic(residuals[check.expectation.name], recalled(check, memories))
+            limit, after[check.name] = check.limit_of(points, found.present), found.memory
+            standing = check.weigh(found, found.values / limit, standing, position)
+            columns[check.column] = found.values
+            if check.limit_column:
+                columns[check.limit_column] = limit
+        kept = {name: memory for name, memory in after.items() if memory}
+        return Judged(self._scores(standing, columns), standing, {**memories, **kept})
+
+    def contributions(self, points: Points, to: str) -> pl.DataFrame:
+        """Each station's share of the check whose column is `to`, or its "myt" term over T².
+
+        A dependent station has no share; it gets 1 where it breaks its relation, else 0.
+        """
+        shares, gaps = self._myt_shares(points) if to == "myt" else (self._shares(points, to), True)
+        if dependent := len(self.model.relations.stations):
+            x = points.finite()
+            shares += list(
+                np.where(np.isnan(x[:, -dependent:]), np.nan, self.model.strain(x) > 1).T
+            )
+        named = zip(self.stations, shares, strict=True)
+        return pl.DataFrame([pl.Series(*one, nan_to_null=gaps or dependent > 0) for one in named])
+
+    def describe(self, size: int) -> list[str]:
+        return [line for check in self.checks for line in check.describe(size)]
+
+    def _scores(self, standing: Standing, columns: dict[str, Floats]) -> pl.DataFrame:
+        severity, top = pl.Series(standing.severity, nan_to_null=True), pl.Series(standing.top)
+        if severity.has_nulls():
+            top = top.set(severity.is_null(), None)
+        first = {
+            "t2": columns.pop("t2"),
+            "limit": columns.pop("limit"),
+            "severity": severity,
+            "out_of_control": severity > 1,
+            "top_station": pl.Series(self.stations, dtype=pl.String).gather(top),
+        }
+        return pl.DataFrame(first | columns, nan_to_null=True)
+
+    def _myt_shares(self, points: Points) -> tuple[list[Floats], bool]:
+        """A column per independent station, and whether any has a gap."""
+        found = self.model.distances(points, shares=True)
+        assert found.shares is not None
+        return list(found.shares), bool((found.present < len(found.shares)).any())
+
+    def _shares(self, points: Points, to: str) -> list[Floats]:
+        for check in self.checks:
+            if check.column == to and (parts := check.station_parts(points)) is not None:
+                parts /= np.maximum(parts.sum(axis=1, keepdims=True), 1e-300)
+                parts[np.isnan(self.model.independent(points.finite()))] = np.nan
+                return list(parts.T)
+        raise ScoreError(f"Contributions are to 'myt', or with PCA to 't2' or 'spe', not {to!r}.")
+
+
+def recalled(part: Part, memories: Memories) -> Memory:
+    return memories.get(part.name) or part.start()

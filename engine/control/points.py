@@ -1,0 +1,135 @@
+"""The points of a chart: rows, or subgroup means, with stations in a baseline's order."""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.errors import ScoreError
+from engine.reading import Table
+from engine.reading.cells.numbers import to_numbers
+from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.gaussian.distances import LARGEST
+from engine.stats.products import padded
+
+_CHUNK_ROWS = 1_400  # at least, so that wide ones are shared among threads
+_CHUNK_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """`values` stays in the form it came in, so that a large input is never copied whole."""
+
+    values: Floats | pl.DataFrame
+    rows: Ints  # the first table row of each point
+    time: pl.Series | None = None
+    groups: pl.Series | None = None  # subgroup labels
+    sizes: Ints | None = None  # rows averaged; None for single rows
+    last_rows: Ints | None = None
+    phase_one: Mask | None = None  # which points were part of the reference
+    modes: pl.Series | None = None  # the product or mode of each point
+    running: Mask | None = None
+    unsure: Mask | None = None  # where the column that tells whether it runs is empty
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, at: slice | Ints) -> "Points":
+        return Points(*(None if part is None else part[at] for part in vars(self).values()))  # type: ignore[arg-type]
+
+    def block(self, start: int = 0, stop: int | None = None) -> Floats:
+        part = self.values[start:stop]
+        return part.to_numpy() if isinstance(part, pl.DataFrame) else part
+
+    def finite(self) -> Floats:
+        """All values, with NaN for any that cannot be scored."""
+        values = self.block()
+        if isinstance(self.values, pl.DataFrame):  # reading has seen to it
+            return values
+        return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    def chunks(self) -> Iterator["Points"]:
+        """The same points, few enough at a time to be copied."""
+        rows = padded(max(_CHUNK_ROWS, _CHUNK_CELLS // self.values.shape[1]))
+        return (self[start : start + rows] for start in range(0, len(self), rows))
+
+    def per_row(self, d: Floats) -> Floats:
+        """Deviations (n, p) of these points, with subgroups scaled to vary as a row does."""
+        return d if self.sizes is None else d * np.sqrt(self.sizes)[:, None]
+
+    def columns(self, at: list[int]) -> "Points":
+        """With these stations only, in this order."""
+        if at == list(range(self.values.shape[1])):
+            return self
+        return replace(self, values=self.values[:, at])
+
+    @property
+    def ends(self) -> Ints:
+        return self.rows if self.last_rows is None else self.last_rows
+
+    def kind(self, at: int) -> tuple[int, bool]:
+        """One point's subgroup size, and whether it was part of the reference."""
+        size = 1 if self.sizes is None else int(self.sizes[at])
+        return size, self.phase_one is not None and bool(self.phase_one[at])
+
+    def index_of(self, row: int) -> int:
+        last = int(self.ends[-1])
+        if not isinstance(row, int | np.integer) or not self.rows[0] <= row <= last:
+            raise ScoreError(f"There is no row {row}; rows count from {self.rows[0]} to {last:,}.")
+        return int(np.searchsorted(self.rows, row, side="right")) - 1
+
+
+def labelled(points: Points, scores: pl.DataFrame) -> pl.DataFrame:
+    """The `scores` with each point's row and time before, and its subgroup or mode after."""
+    time = points.time
+    if time is None:
+        time = pl.repeat(None, len(points), dtype=pl.Datetime("us"), eager=True)
+    extra = [("subgroup", points.groups), ("size", points.sizes), ("mode", points.modes)]
+    named = [pl.Series(name, values) for name, values in extra if values is not None]
+    return pl.DataFrame([pl.Series("row", points.rows), time.alias("time"), *scores, *named])
+
+
+def points_of(
+    table: Table,
+    stations: Sequence[str],
+    optional: Collection[str] = (),
+    needed_by: str = "the baseline",
+) -> Points:
+    """One point per row, with the `stations` matched by name. The `optional` may be absent."""
+    if list(stations) == table.stations:
+        return Points(table.values, 1 + np.arange(len(table)), table.time)
+    found = words.match_names(stations, [*table.stations, *table.labels.columns])
+    absent = [name for name in stations if name not in found and name not in optional]
+    # In a long file a silent station simply has no lines.
+    if absent and (not table.layout.long or not found):
+        raise ScoreError(
+            f"The data has no station {words.names(absent)}, which {needed_by} needs; "
+            f"it has {words.names(table.stations)}."
+        )
+    nothing = pl.repeat(None, len(table), dtype=pl.Float64, eager=True)
+    values = pl.DataFrame(
+        [
+            (station(table, found[name]) if name in found else nothing).alias(name)
+            for name in stations
+        ]
+    )
+    return Points(values, 1 + np.arange(len(table)), table.time)
+
+
+def station(table: Table, name: str) -> pl.Series:
+    """A station's readings, also when it was taken for a label."""
+    return table.values[name] if name in table.values else to_numbers(table.labels[name])
+
+
+def column(table: Table, name: str, purpose: str) -> pl.Series:
+    frame = table.to_frame()
+    if not (found := words.match_names([name], frame.columns)):
+        raise ScoreError(f"The data has no column {words.quoted(name)} to {purpose}.")
+    return frame[found[name]]
+
+
+def label(table: Table, name: str, purpose: str) -> pl.Series:
+    """Any column as text, spelt alike whether it was read as 7 or 7.0."""
+    return column(table, name, purpose).cast(pl.String).str.replace(r"^(-?\d+)\.0+$", "${1}")

@@ -1,0 +1,1 @@
+"""The one scoring path, and the events and diagnoses that follow from it."""

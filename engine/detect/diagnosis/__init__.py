@@ -1,0 +1,1 @@
+"""Which stations are wrong, and what they should have read."""

@@ -1,0 +1,296 @@
+"""Which stations are wrong in a point or an event, and what they should have read."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from engine import words
+from engine.control.chart import Chart
+from engine.control.model import Model
+from engine.control.points import Points
+from engine.detect.diagnosis.blame import Blamed, blame
+from engine.detect.diagnosis.view import View
+from engine.detect.events.evidence import Evidence
+from engine.errors import ScoreError
+from engine.stats.arrays import Floats, Mask
+from engine.stats.gaussian import myt
+from engine.stats.gaussian.suspects import MOST_SUSPECTS, Blame
+from engine.stats.limits.laws import Law
+
+LEVEL = 0.95  # of the intervals around expected values
+_RANGE = 0.0027  # however strict the chart, a station's own range is its central 99.73%
+_TOLD = 2  # suspects that get a sentence of their own
+_NO_ONE = {
+    "in control": "The readings are in control: every station agrees with the others.",
+    "diffuse": "No single station stands out: several are each a little off.",
+    "process-wide": "This is a process-wide change: setting aside {few} does not restore control.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Diagnosis:
+    """One row, or one event shown at a row where its suspects are clear."""
+
+    _found: Blamed
+    _units: dict[str, str]
+
+    @classmethod
+    def of(cls, chart: Chart, units: dict[str, str], evidence: Evidence) -> "Diagnosis":
+        """Of one point, or of the points of one alarm."""
+        if (evidence.severity > 1).any():
+            return cls(blame(chart, evidence), units)
+        level = View(chart, chart.expectations[0], evidence)
+        return cls(Blamed(Blame((), "in control"), level, 0), units)
+
+    @classmethod
+    def as_told(
+        cls,
+        chart: Chart,
+        units: dict[str, str],
+        point: Evidence,
+        expectation: str | None,
+        suspects: Sequence[str],
+        summary: str,
+    ) -> "Diagnosis":
+        """The numbers of one point, for a diagnosis that was made earlier.
+
+        They are measured from the expectation of that name, or else from the chart's first.
+        """
+        by_name = {one.name: one for one in chart.expectations}
+        named = by_name.get(expectation or "", chart.expectations[0])
+        at = tuple(chart.stations.index(name) for name in suspects if name in chart.stations)
+        found = Blame(at, "stations" if at else "process-wide")
+        return cls(Blamed(found, View(chart, named, point), 0, summary), units)
+
+    def __repr__(self) -> str:
+        return f"Diagnosis(row={self.row}, suspects={self.suspects})"
+
+    @property
+    def row(self) -> int:
+        return int(self._view.evidence.rows[self._found.at])
+
+    @property
+    def mode(self) -> str:
+        """That of the chart which judged it; empty without modes."""
+        return self._view.chart.mode
+
+    @property
+    def expectation(self) -> str:
+        """The name of the expectation that its numbers are measured from."""
+        return self._view.expectation.name
+
+    @cached_property
+    def suspects(self) -> list[str]:
+        """The stations to blame, worst first. There may be none."""
+        return [self._model.watched[j] for j in self._found.blame.suspects]
+
+    @cached_property
+    def summary(self) -> str:
+        if self._found.sentence:
+            return self._found.sentence
+        if np.isnan(self._readings).all():
+            return "There are no readings in this row, so it cannot be judged."
+        return self._of_suspects() if self.suspects else self._of_no_one()
+
+    @cached_property
+    def stations(self) -> pl.DataFrame:
+        """A row per station: the suspects, then the others by contribution."""
+        errors, watched, suspects = (
+            self._view.errors,
+            self._model.watched,
+            self._found.blame.suspects,
+        )
+        alone, given_all = myt.unconditional(self._d, errors.covariance), self._given(self._present)
+        t2 = np.nanmax(given_all.value + given_all.given_t2, initial=0.0)
+        columns = {
+            "contribution": given_all.value / (t2 or 1.0),
+            "z": self._z,
+            "expected_given_all": self._in_units(given_all.predicted),
+        }
+        for name, terms, law in (
+            ("conditional", given_all, self._law),
+            ("unconditional", alone, errors.exact_law(phase_one=self._phase_one, size=self._size)),
+        ):
+            columns[name] = terms.value
+            columns[f"{name}_limit"] = terms.limit(law, self._view.chart.alpha)
+            columns[f"{name}_p"] = terms.p_value(law)
+        expected, half = self._expected
+        dependent = np.full(len(self._model.relations.stations), np.nan)
+        frame = pl.DataFrame(
+            {
+                "station": watched,
+                "suspect": [j in suspects for j in range(len(watched))],
+                "reading": self._readings,
+                "expected": expected,
+                "low": expected - half,
+                "high": expected + half,
+                "unit": pl.Series(map(self._units.get, watched), dtype=pl.String),
+            }
+            | {name: np.append(column, dependent) for name, column in columns.items()},
+            nan_to_null=True,
+        )
+        share = frame["contribution"].fill_null(-1.0).to_numpy()
+        rest = [j for j in np.argsort(-share, kind="stable").tolist() if j not in suspects]
+        return frame[[*suspects, *rest]]
+
+    def terms(self, order: Sequence[str] | None = None) -> pl.DataFrame:
+        """The MYT terms of the stations in `order`, each given those before it.
+
+        `t2` is their running sum: the T² of the stations so far. The default is every station
+        with a reading.
+        """
+        errors = self._view.errors
+        usable = [name for name, ok in zip(errors.stations, self._present, strict=True) if ok]
+        order = usable if order is None else [order] if isinstance(order, str) else list(order)
+        found = words.match_names(order, usable)
+        if len(found) < len(order) or not order:
+            wrong = [name for name in order if name not in found or order.count(name) > 1]
+            raise ScoreError(
+                f"Cannot order by {words.names(dict.fromkeys(wrong)) or 'nothing'}; name each "
+                f"station once, from those in this row's T²: {words.names(usable)}."
+            )
+        at = [errors.stations.index(name) for name in found.values()]
+        terms = myt.sequential(self._d[at], errors.covariance[np.ix_(at, at)])
+        return pl.DataFrame(
+            {
+                "station": list(found.values()),
+                "given": terms.given,
+                "term": terms.value,
+                "limit": terms.limit(self._law, self._view.chart.alpha),
+                "p_value": terms.p_value(self._law),
+                "t2": np.cumsum(terms.value),
+                "t2_limit": self._view.limits(self._found.at)[: len(at)],
+            }
+        )
+
+    def band(self, station: str, points: Points) -> tuple[Floats, Floats]:
+        """A station's expected value and half-width at each of the `points`.
+
+        The suspects are not used to predict it.
+        """
+        model, expectation, errors = self._model, self._view.expectation, self._view.errors
+        j, p, x = model.watched.index(station), len(model.stations), points.finite()
+        if j >= p:
+            implied = model.relations.implied(model.deviations(x))[:, j - p]
+            return implied, np.full(len(x), model.relations.tolerance[j - p])
+        center = expectation.expected(points, expectation.start(), np.arange(len(x)))
+        d = (model.independent(x) - center) * self._root
+        terms = myt.along_rows(d, errors.precision, j, self._innocent)
+        predicted, half = terms.interval(errors.law(phase_one=False, size=self._size), LEVEL)
+        return center[:, j] + predicted / self._root, half / self._root
+
+    @property
+    def _view(self) -> View:
+        return self._found.view
+
+    @property
+    def _model(self) -> Model:
+        return self._view.chart.model
+
+    @property
+    def _readings(self) -> Floats:
+        return self._view.evidence.readings[self._found.at]
+
+    @property
+    def _size(self) -> int:
+        return int(self._view.evidence.sizes[self._found.at])
+
+    @property
+    def _root(self) -> float:
+        return float(np.sqrt(self._size))
+
+    @property
+    def _phase_one(self) -> bool:
+        return bool(self._view.evidence.phase_one[self._found.at])
+
+    @property
+    def _d(self) -> Floats:
+        return self._view.d[self._found.at]
+
+    @property
+    def _present(self) -> Mask:
+        return ~np.isnan(self._d)
+
+    @property
+    def _law(self) -> Law:
+        return self._view.law(self._found.at)
+
+    @cached_property
+    def _innocent(self) -> Mask:
+        return ~np.isin(np.arange(len(self._d)), self._found.blame.suspects)
+
+    @cached_property
+    def _z(self) -> Floats:
+        """Each station against its own usual level."""
+        return self._model.deviations(self._readings[None], self._size)[0] / self._model.scale
+
+    @cached_property
+    def _expected(self) -> tuple[Floats, Floats]:
+        """Every station's expected value given the innocent others, and its half-width."""
+        model, trusted = self._model, self._present & self._innocent
+        predicted, half = self._given(trusted).interval(self._law, LEVEL)
+        believed = self._in_units(np.where(trusted, self._d, predicted))
+        implied = model.relations.implied(believed[None] - model.center)[0]
+        return (
+            np.append(self._in_units(predicted), implied),
+            np.append(half / self._root, model.relations.tolerance),
+        )
+
+    def _in_units(self, d: Floats) -> Floats:
+        """The readings that have these residuals."""
+        return self._view.expected[self._found.at] + d / self._root
+
+    def _given(self, trusted: Mask) -> myt.Terms:
+        return myt.conditional(self._d, self._view.errors.precision, trusted)
+
+    def _of_suspects(self) -> str:
+        """An event's lesser suspects need not show in the row that it quotes."""
+        (first, *rest), (expected, half) = self._found.blame.suspects, self._expected
+        shown = [first, *(j for j in rest if abs(self._readings[j] - expected[j]) > half[j])]
+        sentences = [self._sentence(j) for j in shown[:_TOLD]]
+        if more := [self._model.watched[j] for j in rest if j not in shown[:_TOLD]]:
+            sentences.append(f"Also off: {words.names(more)}.")
+        return " ".join(sentences)
+
+    def _of_no_one(self) -> str:
+        verdict = self._found.blame.verdict
+        few = words.count(min(MOST_SUSPECTS, int(self._present.sum()) - 1), "station")
+        text = _NO_ONE[verdict].format(few=f"up to {few}")
+        if verdict == "in control":
+            return text
+        z, names = np.nan_to_num(self._z), self._model.stations
+        far = [f"{words.quoted(names[j])} ({z[j]:+.1f} sd)" for j in np.argsort(-np.abs(z))[:3]]
+        return f"{text} Furthest from their usual values: {words.listing(far)}."
+
+    def _sentence(self, j: int) -> str:
+        model, expectation = self._model, self._view.expectation
+        name, reading = model.watched[j], self._readings[j]
+        expected, half = (values[j] for values in self._expected)
+        unit, station = words.unit(self._units.get(name)), f"Station {words.quoted(name)}"
+        verb = "averaged" if self._size > 1 else "read"
+        if np.isnan(reading):
+            return f"{station} is off, but has no reading in row {self.row:,}."
+        if (i := j - len(model.stations)) >= 0:
+            names = list(map(words.quoted, model.stations))
+            formula = model.relations.formula(i, names, model.center)
+            gives = f", which gives {expected:.7g}" if model.relations.slopes[i].any() else ""
+            return (
+                f"{station} {verb} {reading:.7g}{unit}; "
+                f"throughout the reference it was {formula}{gives}{unit}."
+            )
+        read, should, low, high = (
+            words.number(value, half)
+            for value in (reading, expected, expected - half, expected + half)
+        )
+        implies = expectation.implies if self._present.sum() > 1 else expectation.implies_alone
+        law = model.exact_law(phase_one=self._phase_one, size=self._size)
+        if self._z[j] ** 2 > law.limit(max(self._view.chart.alpha, _RANGE), 1):
+            how = f"It is {'above' if self._z[j] > 0 else 'below'} its own normal range."
+        else:
+            how = (
+                f"It is within its own range, but out of step with {expectation.out_of_step_with}."
+            )
+        return f"{station} {verb} {read}{unit}; {implies} {should}{unit} ({low} to {high}). {how}"

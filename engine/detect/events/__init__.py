@@ -1,0 +1,1 @@
+"""Rows that fail a check, merged into events whatever the batch size."""

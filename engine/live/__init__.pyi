@@ -1,0 +1,14 @@
+from .environment import CHANNELS as CHANNELS
+from .environment import DATABASES as DATABASES
+from .environment import named_in_environment as named_in_environment
+from .environment import public_url as public_url
+from .follower import check_source as check_source
+from .follower import silence as silence
+from .notify.messages import event_sentence as event_sentence
+from .notify.messages import undelivered as undelivered
+from .notify.sending import send as send
+from .recording import add_readings as add_readings
+from .review import Status as Status
+from .review import explain_event as explain_event
+from .review import statuses as statuses
+from .review import study_around as study_around

@@ -1,1 +1,0 @@
-"""From a table to a baseline, and from a baseline to scores, events and diagnoses."""

@@ -1,1 +1,0 @@
-"""The ways of fitting a chart to a sample of reference rows."""

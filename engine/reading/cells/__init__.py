@@ -1,0 +1,1 @@
+"""What a single cell says: a number, a time, a status word or a unit."""

@@ -1,0 +1,1 @@
+"""Long, uneven and several tables, brought into one wide table."""

@@ -1,0 +1,1 @@
+"""Files, workbooks and frames, opened as raw rows."""

@@ -1,0 +1,1 @@
+"""Text files: their encoding, their header, and their lines in blocks."""

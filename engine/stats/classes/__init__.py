@@ -1,0 +1,1 @@
+"""Rows in classes, with labels or without."""

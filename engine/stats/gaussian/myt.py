@@ -1,0 +1,94 @@
+"""The Mason-Tracy-Young decomposition of one row's T², and expected values.
+
+Mason, Tracy and Young (1995), Journal of Quality Technology 27(2).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.gaussian.covariance import correlation_of
+from engine.stats.gaussian.gaps import fill_gaps
+from engine.stats.limits.laws import Law
+
+
+@dataclass(frozen=True)
+class Terms:
+    """Stations each regressed on some others. All fields have one shape."""
+
+    predicted: Floats  # the deviation that the others imply
+    residual: Floats  # NaN where the station is missing
+    variance: Floats  # of the station given the others
+    given: Ints  # how many others
+    given_t2: Floats  # their own T²
+
+    @property
+    def value(self) -> Floats:
+        return self.residual**2 / self.variance
+
+    def limit(self, law: Law, alpha: float) -> Floats:
+        return law.limit(alpha, 1, self.given, self.given_t2)
+
+    def p_value(self, law: Law) -> Floats:
+        return law.p_value(self.value, 1, self.given, self.given_t2)
+
+    def interval(self, law: Law, level: float) -> tuple[Floats, Floats]:
+        """The predicted deviation, and the half-width of its prediction interval."""
+        limit = self.limit(law, 1 - level)
+        if not law.own_row or law.dof is None:
+            return self.predicted, np.sqrt(limit * self.variance)
+        # A reference row pulled the fit towards itself; undo that, as if it had been left out.
+        free = np.maximum(law.inflation - self.given_t2 / law.dof, 1e-9)
+        share, own = limit / (law.dof * free), np.nan_to_num(self.residual)
+        squares = np.maximum(law.dof * self.variance - own**2 / free, 0.0)
+        return self.predicted + own - own / free, np.sqrt(squares / free * share / (1 - share))
+
+
+def marginal_precision(precision: Floats, keep: Mask) -> Floats:
+    """The precision of the kept stations alone."""
+    if keep.all():
+        return precision
+    cross = precision[np.ix_(~keep, keep)]
+    lost = cross.T @ np.linalg.solve(precision[np.ix_(~keep, ~keep)], cross)
+    return precision[np.ix_(keep, keep)] - lost
+
+
+def unconditional(d: Floats, covariance: Floats) -> Terms:
+    zero = np.zeros(len(d))
+    return Terms(zero, d, np.diag(covariance), zero.astype(np.int64), zero)
+
+
+def conditional(d: Floats, precision: Floats, trusted: Mask) -> Terms:
+    """Each station of one row (p,) given the trusted ones other than itself."""
+    inner = marginal_precision(precision, trusted)
+    g = inner @ d[trusted]
+    t2 = float(d[trusted] @ g)
+    outer = np.linalg.inv(precision[np.ix_(~trusted, ~trusted)])
+    predicted, variance = np.empty(len(d)), np.empty(len(d))
+    predicted[trusted], variance[trusted] = d[trusted] - g / np.diag(inner), 1 / np.diag(inner)
+    predicted[~trusted] = -outer @ precision[np.ix_(~trusted, trusted)] @ d[trusted]
+    variance[~trusted] = np.diag(outer)
+    given_t2 = np.full(len(d), t2)
+    given_t2[trusted] = np.maximum(t2 - g**2 / np.diag(inner), 0.0)
+    return Terms(predicted, d - predicted, variance, trusted.sum() - trusted, given_t2)
+
+
+def sequential(d: Floats, covariance: Floats) -> Terms:
+    """Each station given those before it. The terms sum to T²."""
+    factor = np.linalg.cholesky(correlation_of(covariance)) * np.sqrt(np.diag(covariance))[:, None]
+    white = np.linalg.solve(factor, d)
+    residual, before = white * np.diag(factor), np.cumsum(np.append(0.0, white[:-1] ** 2))
+    return Terms(d - residual, residual, np.diag(factor) ** 2, np.arange(len(d)), before)
+
+
+def along_rows(d: Floats, precision: Floats, station: int, trusted: Mask) -> Terms:
+    """One station in each of many rows (n, p), given the trusted stations present in that row."""
+    missing = np.isnan(d) | ~trusted
+    missing[:, station] = True
+    filled, variance = d.copy(), np.empty(len(d))
+    for group in fill_gaps(filled, missing, precision):
+        variances = np.diagonal(group.covariance, axis1=1, axis2=2)[group.absent == station]
+        variance[group.rows] = variances[group.pattern]
+    predicted, given_t2 = filled[:, station], np.vecdot(filled, filled @ precision)
+    return Terms(predicted, d[:, station] - predicted, variance, (~missing).sum(axis=1), given_t2)

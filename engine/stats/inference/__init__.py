@@ -1,0 +1,1 @@
+"""Tests of significance, and frequent sets."""

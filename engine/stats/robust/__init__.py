@@ -1,0 +1,1 @@
+"""Estimates that outliers do not move."""

@@ -1,0 +1,1 @@
+"""One table judged as a whole: its ranked events and its verdict."""

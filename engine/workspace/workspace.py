@@ -1,0 +1,44 @@
+"""`engine.Workspace`: the parts of the file, together."""
+
+import time
+from pathlib import Path
+
+from engine.errors import WorkspaceError
+from engine.stored.files import PathLike
+from engine.workspace.database import Database, is_replaceable
+from engine.workspace.events import Events
+from engine.workspace.history import History
+from engine.workspace.monitors import Monitors
+from engine.workspace.outbox import Outbox
+from engine.workspace.places import DATABASE, check_output, home
+
+_ALIVE = 30  # seconds since a watcher's last heartbeat
+
+
+class Workspace:
+    """In `folder`; by default in STATIONWATCH_HOME, or else the user's data folder."""
+
+    def __init__(
+        self, folder: PathLike | None = None, *, durable: bool = True, patience: float = 10.0
+    ):
+        self.folder = Path(folder or home()).expanduser().absolute()
+        self.database = Database(self.folder / DATABASE, durable=durable, patience=patience)
+        self.monitors = Monitors(self.database)
+        self.history = History(self.database, self.monitors)
+        self.events = Events(self.database)
+        self.outbox = Outbox(self.database)
+
+    def backup(self, target: PathLike) -> None:
+        """Copy it while it is in use. The copy replaces nothing but an earlier backup."""
+        check_output(path := Path(target).expanduser().resolve(), folder=self.folder)
+        if path.exists() and not is_replaceable(path):
+            raise WorkspaceError(f"'{target}' is there, and is no earlier backup; give a new name.")
+        self.database.backup(path)
+
+    def beat(self) -> None:
+        self.database.rows("REPLACE INTO heartbeat (id, at) VALUES (1, ?)", time.time())
+
+    @property
+    def watched(self) -> bool:
+        """Whether a watcher has lately been at work."""
+        return time.time() - (self.database.value("SELECT at FROM heartbeat") or 0) < _ALIVE
