@@ -63,5 +63,5 @@ def _when_up(door: Door, port: int, open_browser: bool) -> None:
     print(f"Stationwatch is at {url} (Ctrl+C stops it).", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()
-    for module in ("dashboard.work", "pandas", "engine.charts.control"):  # while the browser starts
+    for module in ("dashboard.work", "pandas", "engine.figures.control"):  # as the browser starts
         importlib.import_module(module)

@@ -15,7 +15,7 @@ from engine.control.spec import Spec
 from engine.reading import Layout
 from engine.reading.layout_record import LayoutRecord
 from engine.stored.formats import Format
-from engine.stored.records import Count, Record, Row, converted, require
+from engine.stored.records import Count, Record, Row, converted, recorded, require
 
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
 _TRIED_ROWS = 8  # enough for every check to judge the last
@@ -79,10 +79,10 @@ class BaselineRecord(Record, frozen=True):
         rows: pl.DataFrame,
     ) -> "BaselineRecord":
         return cls(
-            converted(scheme.spec, SpecRecord),
+            recorded(scheme.spec, SpecRecord),
             list(map(chart_record.record_of, scheme.charts)),
             scheme.stations,
-            converted(scheme.layout, LayoutRecord),
+            recorded(scheme.layout, LayoutRecord),
             reference,
             rows_per_week,
             notes,

@@ -12,7 +12,7 @@ from engine.control.model import Model
 from engine.control.model_record import ModelRecord
 from engine.control.part import Part
 from engine.stats.arrays import Floats
-from engine.stored.records import Record, converted, require, restored
+from engine.stored.records import Record, converted, recorded, require, restored
 
 P = TypeVar("P", bound=Part)
 C = TypeVar("C", bound=Check)
@@ -43,14 +43,14 @@ class ChartRecord(Record, frozen=True):
 
 def record_of(chart: Chart) -> ChartRecord:
     def of_check(check: Check) -> CheckRecord:
-        fitted = converted(check, check.Fitted)
+        fitted = recorded(check, check.Fitted)
         return CheckRecord(check.name, check.expectation.name, check.share, check.limits(), fitted)
 
     return ChartRecord(
         chart.mode,
         chart.alpha,
-        converted(chart.model, ModelRecord),
-        [ExpectationRecord(one.name, converted(one, one.Fitted)) for one in chart.expectations],
+        recorded(chart.model, ModelRecord),
+        [ExpectationRecord(one.name, recorded(one, one.Fitted)) for one in chart.expectations],
         list(map(of_check, chart.checks)),
         list(map(of_check, chart.station_checks)),
     )

@@ -11,7 +11,7 @@ from engine.detect.events.alarms import Alarm
 from engine.detect.events.evidence import Evidence
 from engine.detect.state_record import FORMAT, StateRecord
 from engine.stored import files
-from engine.stored.records import converted
+from engine.stored.records import converted, recorded
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class State:
         files.save(path, self.to_json())
 
     def to_json(self) -> bytes:
-        return FORMAT.encode(converted(self, StateRecord))
+        return FORMAT.encode(recorded(self, StateRecord))
 
     @staticmethod
     def load(source: files.PathLike | bytes) -> "State":

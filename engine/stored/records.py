@@ -5,6 +5,7 @@ changing any file. A change to a record is a change of format, and needs a migra
 """
 
 import dataclasses
+from types import SimpleNamespace
 from typing import Annotated, Any, TypeVar, get_args
 
 import msgspec
@@ -28,12 +29,21 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every record. A field that it does not declare is refused."""
 
 
+R = TypeVar("R", bound=Record)
+
+
 def converted(value: object, kind: type[T]) -> T:
     """`value` as a `kind`, field by field and at every depth, going by the fields' names.
 
-    It makes a record of plain JSON values or of a working object, and a working object of a record.
+    It makes a record of plain JSON values, and a working object of a record.
     """
     return msgspec.convert(value, kind, from_attributes=True, dec_hook=_array)
+
+
+def recorded(working: object, kind: type[R]) -> R:
+    """The record `kind` of a working object, whose fields it picks by name."""
+    own = {name: _plain(getattr(working, name)) for name in kind.__struct_fields__}
+    return converted(own, kind)
 
 
 def restored(record: Record, kind: type[T], **others: Any) -> T:
@@ -66,6 +76,20 @@ def require_covariance(values: NDArray[np.float64], p: int) -> None:
         (np.abs(values - values.T) <= 1e-6 * np.outer(scale, scale)).all(),
         "a covariance is not symmetric",
     )
+
+
+def _plain(value: Any) -> object:
+    """With Python's numbers in place of NumPy's scalars, at every depth."""
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if dataclasses.is_dataclass(value):
+        names = [field.name for field in dataclasses.fields(value)]
+        return SimpleNamespace(**{name: _plain(getattr(value, name)) for name in names})
+    return value
 
 
 def _array(kind: Any, value: Any) -> object:

@@ -13,7 +13,7 @@ from engine import words
 from engine.baseline.baseline import Baseline, load
 from engine.control.sensitivity import DEFAULT_ALPHA, quiet_alpha
 from engine.errors import ScoreError, WorkspaceError
-from engine.stored.records import converted
+from engine.stored.records import converted, recorded
 from engine.workspace.database import Database, local_user
 from engine.workspace.settings import Settings, SettingsRecord
 
@@ -243,7 +243,7 @@ def _encoded(settings: Settings) -> str:
         place = str(Path(source.place).expanduser().absolute())
         settings = replace(settings, source=replace(source, place=place))
     try:
-        return msgspec.json.encode(converted(settings, SettingsRecord)).decode()
+        return msgspec.json.encode(recorded(settings, SettingsRecord)).decode()
     except msgspec.ValidationError as error:
         raise WorkspaceError(f"A setting is not valid: {error}.") from None
 

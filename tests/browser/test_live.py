@@ -146,7 +146,7 @@ def test_a_monitor_without_a_source_takes_files_and_survives_a_refresh(
         visitor.page.reload()
         visitor.tab("Readings")
         visitor.drop(tmp_path / "june.csv")
-        visitor.sees("Added 100 rows. 50 were there already.")
+        visitor.sees("Added 100 rows to 'may'. 50 were there already.")
         assert pl.read_csv(visitor.download("Download every")).height == 500
         visitor.context.close()
 

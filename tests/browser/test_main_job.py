@@ -61,7 +61,7 @@ def test_an_event_opens_its_diagnosis_and_the_window_zooms_to_it(visitor):
         ("Generalized variance", "Variance ratio"),
     ):
         visitor.press(name, "radio")
-        assert visitor.traces("companion-chart")[trace]
+        assert visitor.traces("shifts-chart")[trace]
 
 
 def test_the_reference_is_dragged_and_work_survives_page_switches(visitor):

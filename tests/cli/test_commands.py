@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import polars as pl
 import pytest
@@ -144,6 +145,7 @@ def test_an_unexpected_error_is_not_taken_for_an_alarm(monkeypatch, capsys, erro
         raise error("something broke")
 
     monkeypatch.setattr(engine, "load", broken)
+    monkeypatch.setattr(cli, "gc", Mock())
     monkeypatch.setattr(sys, "argv", ["stationwatch", "score", "b", "x", "--fail-on-alarm"])
     with pytest.raises(SystemExit) as ending:
         cli.run(cli.commands())
@@ -156,3 +158,10 @@ def test_a_closed_output_is_not_taken_for_an_alarm(run, tmp_path):
     with subprocess.Popen(line, cwd=tmp_path, stdout=subprocess.PIPE) as process:
         process.stdout.close()
     assert process.returncode not in (0, 1)
+
+
+def test_fit_takes_over_the_choices_of_a_baseline_and_options_change_them(run, tmp_path):
+    run("fit oven.csv -o a.json --rows :900 --method pca --no-scale --check mewma=0.2 --on-delay 2")
+    assert run("fit oven.csv -o b.json --spec a.json --rows 100: --on-delay 1").returncode == 0
+    asked = {"method": "pca", "scale": False, "checks": {"mewma": 0.2}, "alpha": 0.0027}
+    assert engine.load(tmp_path / "b.json").spec == engine.Spec(rows=(100, 2_016), **asked)

@@ -18,7 +18,7 @@ from engine.reading import Data, Layout, ReadOptions, Table, read
 from engine.stats.arrays import Floats, Ints
 from engine.stats.series.order import ages, autocorrelation
 from engine.stored import files
-from engine.stored.records import converted, require
+from engine.stored.records import converted, recorded, require
 
 NORMAL, UNKNOWN = "normal", "unknown"
 _CHUNK_ROWS = 50_000
@@ -93,7 +93,7 @@ class Classifier:
         files.save(path, self.to_json())
 
     def to_json(self) -> bytes:
-        return FORMAT.encode(converted(self, ClassifierRecord))
+        return FORMAT.encode(recorded(self, ClassifierRecord))
 
     def _points(self, data: Data) -> Points:
         table = self.read(data)

@@ -92,6 +92,7 @@ class RecogniserRecord(Record, frozen=True):
     def validate(self, k: int) -> None:
         p, learners = len(self.columns), (self.logistic, self.tree, self.neighbours)
         require_array(self.center, p)
+        require_array(self.level.covariances, k, p, p)
         require_array(self.scale, p, positive=True)
         for part in (self.level, self.rule, self.lagged, *learners):
             if part:

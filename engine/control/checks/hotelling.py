@@ -3,15 +3,12 @@
 from dataclasses import dataclass
 from typing import Self
 
-import numpy as np
-
-from engine.control.checks.row_check import RowCheck, Statistic, held_out_line
+from engine.control.checks.row_check import RowCheck, Statistic, held_out_line, ratios_to
 from engine.control.expectations.expectation import Residuals
 from engine.control.model import Model
 from engine.control.part import Memory
 from engine.errors import ScoreError
 from engine.stats.arrays import Floats
-from engine.stats.gaussian.distances import distances_of
 from engine.stored.records import require_array
 
 _PHASES = ((True, "Phase I limit, for reference rows"), (False, "Phase II limit, for new rows"))
@@ -52,8 +49,7 @@ class Hotelling(RowCheck):
         return super().with_alpha(chart_alpha)
 
     def t2_ratios(self, d: Floats, *, phase_one: bool) -> Floats:
-        found = distances_of(d, self.errors.precision)
-        return np.nan_to_num(found.t2 / self.limits(phase_one=phase_one)[found.present - 1])
+        return ratios_to(self.limits(phase_one=phase_one), d, self.errors)
 
     def describe(self, size: int) -> list[str]:
         model = self.errors

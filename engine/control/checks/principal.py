@@ -6,7 +6,7 @@ from typing import cast
 import numpy as np
 
 from engine.control.checks.hotelling import sizes_of
-from engine.control.checks.row_check import RowCheck, Statistic, held_out_line
+from engine.control.checks.row_check import RowCheck, Statistic, held_out_line, ratios_to
 from engine.control.expectations.components import Projected, SplitResiduals
 from engine.control.expectations.expectation import Residuals
 from engine.control.model_record import TailsRecord
@@ -15,7 +15,7 @@ from engine.control.points import Points
 from engine.stats.arrays import Floats
 from engine.stats.limits.laws import Law
 from engine.stats.limits.tails import Tails, size_ratios
-from engine.stored.records import Record, Size, require
+from engine.stored.records import Positive, Record, require
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class _OfComponents(RowCheck):
 
 
 class _T2Fitted(Record, frozen=True):
-    factor: Size
+    factor: Positive
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,6 +56,10 @@ class ComponentT2(_OfComponents):
         else:
             limit = self.factor * Law(n - 1, 1 + 1 / n).limit(alpha, k)
         return np.full(len(self.model.stations), limit)
+
+    def t2_ratios(self, d: Floats, *, phase_one: bool) -> Floats:
+        """Of all stations, as a diagnosis conditions on the components and the noise."""
+        return ratios_to(self.model.limits(self.alpha, phase_one=phase_one), d, self.model)
 
     def station_parts(self, points: Points) -> Floats:
         return self.expectation.split(points)[0]

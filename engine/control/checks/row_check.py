@@ -9,9 +9,11 @@ import polars as pl
 
 from engine.control.checks.check import Check
 from engine.control.expectations.expectation import Residuals
+from engine.control.model import Model
 from engine.control.part import Memory
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints
+from engine.stats.gaussian.distances import distances_of
 from engine.stats.limits.tails import Tails
 from engine.stored.records import require_array
 
@@ -112,6 +114,12 @@ class RowCheck(Check):
 
     def validate(self) -> None:
         require_array(self.limits(), len(self.model.stations), positive=True)
+
+
+def ratios_to(limits: Floats, d: Floats, errors: Model) -> Floats:
+    """Each row's T² of residuals (n, p), over the limit for its stations; 0 for an empty row."""
+    found = distances_of(d, errors.precision)
+    return np.nan_to_num(found.t2 / limits[found.present - 1])
 
 
 def held_out_line(what: str, tails: Tails, alpha: float) -> str:

@@ -15,7 +15,7 @@ from engine.stats.gaussian.gaps import with_gaps_filled
 from engine.stats.gaussian.myt import marginal_precision
 from engine.stats.gaussian.suspects import Blame, find_suspects
 
-_OFTEN = 0.25  # share of an event's points in which a relation must be broken
+_OFTEN = 0.25  # share of an event's points that must show something, such as a broken relation
 _FEW = 3  # points, up to which an event is told by its onset
 _MANY = 7  # points, past which an event is a long one
 _EARLY = 6  # points at the start of a long event, one of which is quoted
@@ -33,17 +33,24 @@ class Blamed:
 def blame(chart: Chart, evidence: Evidence) -> Blamed:
     """The worst point of the `evidence` comes first, and its onset next.
 
-    Points that signal by themselves are searched for suspects. If they name no one, or the alarm
-    neither began nor peaked with them, the check that adds up rows has its say.
+    Points that signal by themselves are searched for suspects. A check that adds up rows has its
+    say if they name no one, or are so few and mild that they may be chance.
     """
     accused = evidence.accuser != NO_CHECK
     if not accused.any():
         return _by_rows(chart, evidence)
-    if not accused[:2].all():
-        found = _by_rows(chart, evidence[np.flatnonzero(~accused)])
+    alone = evidence[np.flatnonzero(~accused)]
+    if len(alone) >= _OFTEN * len(evidence) or (len(alone) and _is_gross(chart, alone)):
+        found = _by_rows(chart, alone)
         if found.blame.suspects:
             return found
     return _as_accused(chart, evidence[np.flatnonzero(accused)])
+
+
+def _is_gross(chart: Chart, evidence: Evidence) -> bool:
+    """Whether a point breaks a relation, or has a T² far beyond its limit."""
+    worst = max(View(chart, one, evidence).ratios.max() for one in chart.expectations)
+    return bool(worst >= GROSS or (chart.model.strain(evidence.readings) > 1).any())
 
 
 def _as_accused(chart: Chart, evidence: Evidence) -> Blamed:

@@ -1,0 +1,60 @@
+"""The pages, run in this process by Streamlit's AppTest. Clicks on charts are in `browser`."""
+
+import html
+
+import pytest
+import streamlit as st
+from streamlit.testing.v1 import AppTest
+
+import engine
+
+
+class Tab:
+    """One browser tab."""
+
+    def __init__(self, root):
+        self.app = AppTest.from_file(str(root / "dashboard/app.py"), default_timeout=120)
+        self.rerun()
+
+    def rerun(self):
+        self.app.run()
+        assert not self.app.exception
+        return self
+
+    def go(self, folder, **address):
+        self.app.switch_page(f"{folder}/page.py")
+        self.app.query_params.clear()
+        self.app.query_params.update({name: str(value) for name, value in address.items()})
+        return self.rerun()
+
+    def open(self, tabs, name):
+        self.app.session_state[tabs] = name
+        return self.rerun()
+
+    def press(self, label):
+        next(button for button in self.app.button if button.label == label).click()
+        return self.rerun()
+
+    def sample(self, name):
+        self.app.button(key=f"sample_{name}").click()
+        return self.rerun()
+
+    @property
+    def text(self):
+        """What its sentences and messages say."""
+        said = [html.unescape(element.proto.body) for element in self.app.get("html")]
+        said = [body for body in said if not body.startswith("<style>")]
+        boxes = [*self.app.info, *self.app.warning, *self.app.error]
+        return " ".join([*said, *(box.value.replace("\\", "") for box in boxes)])
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("STATIONWATCH_HOME", str(tmp_path))
+    st.cache_resource.clear()
+    return engine.Workspace()
+
+
+@pytest.fixture
+def new_tab(root, workspace):
+    return lambda: Tab(root)
