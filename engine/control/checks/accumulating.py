@@ -90,7 +90,7 @@ class Accumulating(RowCheck):
             if len(points)
             else np.empty((0, p))
         )
-        seen = Whitened.of(d[~np.isnan(d).any(axis=1)], errors.precision).values
+        seen = Whitened.of(d[~np.isnan(d).any(axis=1)], errors.precision)
         size = 1 if points.sizes is None else float(points.sizes.mean())
         unlimited = np.full(p, np.inf)
         draft = cls(expectation, share, lesson.alpha, setting, None, saved_limits=unlimited)
@@ -171,11 +171,11 @@ class Accumulating(RowCheck):
                 f"not {rows:,.0f}; give more, or switch it off."
             )
 
-    def _healthy(self, seen: Floats, size: float) -> Iterator[Floats]:
+    def _healthy(self, seen: Whitened, size: float) -> Iterator[Floats]:
         """The statistic in each simulated run, once it has settled."""
         errors, carried = self.expectation.errors, self.start()["carried"]
         p = len(errors.stations)
         length = max(_RUN_ROWS, _RUN_ROWS_PER_STATION * p)
         count = max(_LEAST_RUNS, min(_SIMULATED_ROWS, _SIMULATED_CELLS // carried.size) // length)
-        for run in healthy_runs(seen, count, length, errors.rows, size):
-            yield self.accumulate(Whitened.already(run), carried).values[length // 5 :]
+        for run in healthy_runs(seen.values, count, length, errors.rows, size):
+            yield self.accumulate(seen.with_values(run), carried).values[length // 5 :]

@@ -4,11 +4,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import polars as pl
+
 from engine.baseline.baseline import Baseline
 from engine.errors import ReadError, ScoreError
-from engine.reading import Table
-from engine.reading.incremental import NO_RANGE, Reader
-from engine.reading.sources.raw import Raw
+from engine.reading import Options, Table
+from engine.reading.incremental import NO_RANGE, Carried, Piece, Reader
+from engine.reading.reader import naming
+from engine.reading.sources.opened import Opened
+from engine.reading.sources.raw import Raw, raw_of
 from engine.stored.records import Record
 from engine.workspace.settings import Source
 
@@ -33,6 +37,7 @@ class Poller(ABC):
 
     def __init__(self, source: Source, baseline: Baseline):
         self.source, self.baseline = source, baseline
+        self._reader: Reader | None = None
 
     @abstractmethod
     def poll(self, cursor: Any, newest: int | None, /) -> Batch | None:
@@ -41,6 +46,13 @@ class Poller(ABC):
         The batch's cursor is stored in one transaction with its rows. A StationwatchError that
         goes on for some seconds becomes a failure event.
         """
+
+    def read(self, frame: pl.DataFrame, carried: Carried) -> Piece:
+        """Raw rows that came as a frame, through the reader that files go through."""
+        with naming(frame, "the source's rows"):
+            if not self._reader or list(self._reader.layout.columns) != frame.columns:
+                self._reader = reader_of(raw_of(Opened(frame), Options()), self.baseline)
+            return self._reader.more(frame, carried)
 
 
 def reader_of(raw: Raw, baseline: Baseline) -> Reader:

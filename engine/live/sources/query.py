@@ -8,18 +8,12 @@ import polars as pl
 from msgspec import field
 
 from engine import words
-from engine.baseline.baseline import Baseline
 from engine.errors import ReadError
 from engine.live.sources.databases import rows_from
-from engine.live.sources.poller import Batch, Poller, reader_of
-from engine.reading import Options
-from engine.reading.incremental import Carried, Reader
-from engine.reading.reader import naming
-from engine.reading.sources.opened import Opened
-from engine.reading.sources.raw import raw_of
+from engine.live.sources.poller import Batch, Poller
+from engine.reading.incremental import Carried
 from engine.reading.text.header import distinct_names
 from engine.stored.records import Record
-from engine.workspace.settings import Source
 
 _MOST_ROWS = 10_000
 
@@ -34,10 +28,6 @@ class QueryCursor(Record, frozen=True):
 class Query(Poller):
     cursor_type = QueryCursor
     may_hang = True
-
-    def __init__(self, source: Source, baseline: Baseline):
-        super().__init__(source, baseline)
-        self._reader: Reader | None = None
 
     def poll(self, cursor: QueryCursor, newest: int | None) -> Batch | None:
         most = _MOST_ROWS + len(cursor.seen)
@@ -56,10 +46,7 @@ class Query(Poller):
             return None
         text = [[None if cell is None else str(cell) for cell in row] for row in new]
         frame = pl.DataFrame(text, dict.fromkeys(distinct_names(names), pl.String), orient="row")
-        with naming(frame, "the query's rows"):
-            if not self._reader or list(self._reader.layout.columns) != frame.columns:
-                self._reader = reader_of(raw_of(Opened(frame), Options()), self.baseline)
-            piece = self._reader.more(frame, cursor.carried)
+        piece = self.read(frame, cursor.carried)
         last, repeats = rows[-1][at], newest if cursor.last is None else cursor.repeats_until
         after = QueryCursor(
             _plain(last), [_digest(row) for row in rows if row[at] == last], piece.carried, repeats

@@ -22,10 +22,9 @@ class Whitened:
         values = product(with_gaps_filled(d, precision), root) if len(d) else d
         return cls(values, np.isnan(d), root)
 
-    @classmethod
-    def already(cls, values: Floats) -> "Whitened":
-        """Of rows that have unit covariance as they are."""
-        return cls(values, np.zeros(values.shape, dtype=bool), np.eye(values.shape[1]))
+    def with_values(self, values: Floats) -> "Whitened":
+        """Other rows of the same stations, already white and without gaps."""
+        return Whitened(values, np.zeros(values.shape, dtype=bool), self.root)
 
     def by_station(self, vectors: Floats) -> Floats:
         """White `vectors` (n, p) as the signed root of each station's conditional MYT term."""
