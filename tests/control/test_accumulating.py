@@ -95,6 +95,15 @@ def test_a_gross_fault_keeps_its_own_diagnosis_and_ends_soon_after_its_repair(rn
     assert event["start_row"] == 101 and event["end_row"] < 600 + 100
 
 
+@pytest.mark.parametrize("check", EVERY)
+def test_one_absurd_reading_does_not_linger(rng, check):
+    x = simulated.rows(rng, 1_200, 4)
+    x[1_100, 3] = 1e30
+    baseline = engine.fit(x[:1_000], "classical", 1e-4, checks=check)
+    [event] = baseline.events(x[1_000:]).to_dicts()
+    assert (event["start_row"], event["suspects"]) == (101, ["x4"]) and event["count"] < 15
+
+
 def test_explaining_one_row_sees_what_the_rows_before_added_up_to(rng):
     x = simulated.rows(rng, 3_000, 3)
     x[2_000:, 0] += 1

@@ -29,6 +29,7 @@ from engine.stats.series.order import spread_blocks
 from engine.stored.records import Positive, Record, require
 
 _ROWS_PER_STATION = 2  # with fewer, the error of the covariance swamps any small shift
+_WILD, _WILD_ALPHA = 2.0, 0.001  # a row is wild at this many times the T² limit of that alpha
 _MOST_LESSON_ROWS = 20_000
 _SIMULATED_ROWS, _SIMULATED_CELLS, _LEAST_RUNS = 150_000, 30_000_000, 20  # about a second's worth
 _RUN_ROWS, _RUN_ROWS_PER_STATION = 500, 20  # a cumulative sum of p stations settles in some 4p rows
@@ -43,6 +44,7 @@ class Accumulated:
 
 class _Fitted(Record, frozen=True):
     setting: Positive
+    longest: Positive
     tail: TailRecord
 
 
@@ -59,6 +61,9 @@ class Accumulating(RowCheck):
     findings: ClassVar[tuple[str, str]] = ("has been reading low", "has been reading high")
 
     setting: float
+    # A wild row is for T² to report, and would linger here. So no row counts as longer than this:
+    # the longest in the reference, or one that is grossly out by the Gaussian law.
+    longest: float
     tail: Tail | None  # of the statistic in healthy runs; None only while those are simulated
 
     @classmethod
@@ -92,8 +97,14 @@ class Accumulating(RowCheck):
         )
         seen = Whitened.of(d[~np.isnan(d).any(axis=1)], errors.precision)
         size = 1 if points.sizes is None else float(points.sizes.mean())
-        unlimited = np.full(p, np.inf)
-        draft = cls(expectation, share, lesson.alpha, setting, None, saved_limits=unlimited)
+        gross = _WILD * errors.exact_law(phase_one=False).limit(_WILD_ALPHA, p)
+        longest, unlimited = (
+            float(seen.lengths.max(initial=float(np.sqrt(gross)))),
+            np.full(p, np.inf),
+        )
+        draft = cls(
+            expectation, share, lesson.alpha, setting, longest, None, saved_limits=unlimited
+        )
         tail = Tail.of(np.concatenate(list(draft._healthy(seen, size))))
         return replace(draft, tail=tail, saved_limits=None)
 
@@ -110,7 +121,8 @@ class Accumulating(RowCheck):
             before, present = expectation.remember(chunk, before), (~np.isnan(d)).sum(axis=1)
             values, leaning = np.full(len(d), np.nan), np.zeros(d.shape)
             if (at := np.flatnonzero(present)).size:
-                found = self.accumulate(Whitened.of(d[at], expectation.errors.precision), carried)
+                rows = Whitened.of(d[at], expectation.errors.precision).shortened(self.longest)
+                found = self.accumulate(rows, carried)
                 values[at], leaning[at], carried = found.values, found.leaning, found.carried.copy()
             top = np.where(np.isnan(d), -1.0, np.abs(leaning)).argmax(axis=1)
             parts.append((values, present, top, np.sign(leaning[np.arange(len(d)), top])))
@@ -178,4 +190,5 @@ class Accumulating(RowCheck):
         length = max(_RUN_ROWS, _RUN_ROWS_PER_STATION * p)
         count = max(_LEAST_RUNS, min(_SIMULATED_ROWS, _SIMULATED_CELLS // carried.size) // length)
         for run in healthy_runs(seen.values, count, length, errors.rows, size):
-            yield self.accumulate(seen.with_values(run), carried).values[length // 5 :]
+            rows = seen.with_values(run).shortened(self.longest)
+            yield self.accumulate(rows, carried).values[length // 5 :]

@@ -26,6 +26,17 @@ class Whitened:
         """Other rows of the same stations, already white and without gaps."""
         return Whitened(values, np.zeros(values.shape, dtype=bool), self.root)
 
+    @property
+    def lengths(self) -> Floats:
+        """(n,) the root of each row's T²."""
+        rows = np.ascontiguousarray(self.values)  # so that rounding is the same in any batch
+        return np.sqrt(np.vecdot(rows, rows))
+
+    def shortened(self, longest: float) -> "Whitened":
+        """With any longer row pulled in to that length."""
+        factor = longest / np.maximum(self.lengths, longest)
+        return Whitened(self.values * factor[:, None], self.missing, self.root)
+
     def by_station(self, vectors: Floats) -> Floats:
         """White `vectors` (n, p) as the signed root of each station's conditional MYT term."""
         return product(vectors, self.root.T / np.linalg.norm(self.root, axis=1))
