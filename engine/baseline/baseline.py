@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import Literal, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -17,14 +17,15 @@ from engine.baseline.file import FORMAT, BaselineRecord, fields_of
 from engine.control import sensitivity
 from engine.control.points import Points
 from engine.control.scheme import Scheme, interleaved
-from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.detect.event_table import in_order
 from engine.detect.state import State
 from engine.detect.step import Step, step
 from engine.errors import FileError, ScoreError
 from engine.reading import Data, ReadOptions, Table, read, stream
 from engine.stats.arrays import Floats
 from engine.stored import files
+
+if TYPE_CHECKING:
+    from engine.detect.diagnosis.diagnosis import Diagnosis
 
 T = TypeVar("T")
 
@@ -72,6 +73,8 @@ class Baseline(Scheme):
 
     def events(self, data: Data) -> pl.DataFrame:
         """A row per stretch that needs attention, with its suspects."""
+        from engine.detect.event_table import in_order
+
         return in_order(self._whole(data, lambda step: step.events, events=True))
 
     def contributions(self, data: Data, to: Literal["myt", "t2", "spe"] = "myt") -> pl.DataFrame:
@@ -85,7 +88,7 @@ class Baseline(Scheme):
         ordered = interleaved(shares, len(points))
         return pl.DataFrame([ordered[name] for name in self.stations])
 
-    def explain(self, data: Data, row: int) -> Diagnosis:
+    def explain(self, data: Data, row: int) -> "Diagnosis":
         """Diagnose one row, counted from 1, or the subgroup that holds it."""
         points = self.points_of(data)
         at = points.index_of(row)

@@ -17,7 +17,6 @@ import polars as pl
 
 from engine import export, words
 from engine.baseline.baseline import Baseline, load
-from engine.detect.event_table import in_order
 from engine.detect.step import Step, unscored_reasons
 from engine.errors import FileError, ScoreError, StationwatchError
 from engine.reading import files_under
@@ -99,6 +98,8 @@ class Job:
             written.result()
         if not self.events:
             return totals, None
+        from engine.detect.event_table import in_order
+
         return totals, named(in_order(pl.concat([f for f in found if f.height] or found[:1])))
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -11,8 +12,6 @@ from engine.control.chart import Chart, Judged, recalled
 from engine.control.points import Points, labelled
 from engine.control.scheme import Scheme, interleaved
 from engine.control.spec import Spec
-from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.detect.event_table import Event, events_of, table_of
 from engine.detect.events.alarms import merge_alarms
 from engine.detect.events.episodes import merge_episodes
 from engine.detect.events.evidence import Evidence
@@ -20,6 +19,11 @@ from engine.detect.events.finding import Finding
 from engine.detect.state import State, Track
 from engine.errors import ScoreError
 from engine.stats.arrays import Ints, Mask
+
+# Diagnosis is imported where it is used, so that scoring a small file does not pay for it.
+if TYPE_CHECKING:
+    from engine.detect.diagnosis.diagnosis import Diagnosis
+    from engine.detect.event_table import Event
 
 NO_READINGS, NOT_RUNNING = "no readings", "not running"
 
@@ -110,8 +114,10 @@ class Step:
     def findings(self) -> list[Finding]:
         return [found for findings, _ in self._merged.values() for found in findings]
 
-    def diagnosed(self) -> list[Event]:
+    def diagnosed(self) -> list["Event"]:
         """Both the ended and the open events, earliest first."""
+        from engine.detect.event_table import events_of
+
         return events_of(self._scheme, self.findings)
 
     def locate(self, at: int) -> tuple[Chart, Evidence]:
@@ -122,12 +128,16 @@ class Step:
         row, why = self.scores["row"][at], self.scores["unscored"][at]
         raise ScoreError(f"Row {row:,} is not scored ({why}), so there is nothing to explain.")
 
-    def explain(self, at: int) -> Diagnosis:
+    def explain(self, at: int) -> "Diagnosis":
         """The point at this position."""
+        from engine.detect.diagnosis.diagnosis import Diagnosis
+
         chart, evidence = self.locate(at)
         return Diagnosis.of(chart, self._scheme.units, evidence)
 
     def _table(self, findings: list[Finding]) -> pl.DataFrame:
+        from engine.detect.event_table import events_of, table_of
+
         return table_of(self._scheme, events_of(self._scheme, findings))
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import os
 import re
-import sqlite3
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
@@ -67,9 +66,13 @@ def _is_read_from(target: Path, folder: Path) -> bool:
 
 def _sources(database: Path) -> list[tuple[str, Path]]:
     """Each monitor's name and place. The workspace is neither made nor migrated for this."""
+    if not database.is_file():
+        return []
+    import sqlite3
+
     query = "SELECT name, json_extract(settings, '$.source.place') FROM monitors"
     with (
-        suppress(sqlite3.Error),  # there is none, or it is past reading
+        suppress(sqlite3.Error),  # then it is past reading, and no watcher can use it either
         closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as connection,
     ):
         return [(name, Path(place)) for name, place in connection.execute(query) if place]

@@ -84,6 +84,8 @@ class RowCheck(Check):
 
     def weigh(self, found: Statistic, ratio: Floats, before: Standing, position: int) -> Standing:
         """The standing with this check's say added. `position` is its place among the checks."""
+        if position == 0 and found.top is not None:  # there is nothing to compare with yet
+            return replace(before, severity=ratio, top=found.top, top_ratio=ratio)
         after = replace(before, severity=np.fmax(before.severity, ratio))
         if found.top is None:
             return after
