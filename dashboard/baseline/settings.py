@@ -62,10 +62,8 @@ def form(work: Work, table: Table, study: Study | None) -> None:
 
 
 def _further_checks(work: Work) -> None:
-    offered, tuned = (
-        {check.name: check for check in engine.optional_checks()},
-        dict(work.spec.checks),
-    )
+    offered = {check.name: check for check in engine.optional_checks()}
+    tuned = dict(work.spec.checks)
     st.pills(
         "Further checks, for small shifts and scatter",
         offered,

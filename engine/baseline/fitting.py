@@ -42,12 +42,17 @@ def fit(
     given = {
         name: value for name, value in (("method", method), ("alpha", alpha)) if value is not None
     }
-    spec = spec_of(spec, given | choices)
+    taken_over, spec = spec is not None and "rows" not in choices, spec_of(spec, given | choices)
     excerpt = excerpt_of(
         read(data) if spec.weights is not None and not isinstance(data, Excerpt) else data,
         spec.rows,
     )
     table = excerpt.table
+    if taken_over and spec.rows and spec.rows[1] > excerpt.length:
+        raise FitError(
+            f"The spec's reference ends in row {spec.rows[1]:,}, and this data has "
+            f"{words.count(excerpt.length, 'row')}; give other rows, or spec.for_other_rows()."
+        )
     how = Method.of(
         spec, table, choose_stations(table, spec.stations, spec.subgroup, spec.by, spec.weights)
     )

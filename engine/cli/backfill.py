@@ -106,7 +106,7 @@ class Job:
 def on_cluster(
     address: str, baseline: Baseline, jobs: Sequence[Job], folder: Path, out: BinaryIO
 ) -> Iterator[tuple[Totals, pl.DataFrame | None]]:
-    """As `Job.run` for each. Results wait in `folder`, so that another try does only the rest."""
+    """Run the jobs on a Dask cluster. Results wait in `folder`, so another try does the rest."""
     try:
         import distributed
     except ImportError:

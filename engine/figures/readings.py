@@ -104,7 +104,7 @@ def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[s
 
 
 def marked_traces(table: Table, stretches: Mapping[str, list[tuple[int, int]]]) -> go.Figure:
-    """The same, with each group's stretches in its colour."""
+    """The stations' traces, stacked, with each group's stretches in its colour."""
     figure = stacked_traces(table, [], [])
     for k, (name, spans) in enumerate(stretches.items()):
         Timeline.of(table).shade(figure, spans, style.tint(style.colour(k), 0.25), style.text(name))

@@ -92,6 +92,8 @@ def test_keywords_change_a_spec_and_copies_carry_their_changes():
     baseline = engine.fit(plant(1), "pca", events_per_week=3, rows=(1, 300))
     other = engine.fit(plant(2)[:200], spec=baseline.spec, rows=None, alpha=0.01)
     assert other.spec == engine.Spec(method="pca", alpha=0.01) and other.n == 200
+    with pytest.raises(engine.StationwatchError, match="ends in row 300, and this data has 200"):
+        engine.fit(plant(2)[:200], spec=baseline.spec)
     changed = baseline.with_alpha(0.02).without("X2").spec
     assert changed == engine.Spec(method="pca", alpha=0.02, rows=(1, 300), out_of_service=["x2"])
     with pytest.raises(FrozenInstanceError):

@@ -90,32 +90,19 @@ class Accumulating(RowCheck):
         points = lesson.points[np.flatnonzero(lesson.kept)]
         points = points[np.flatnonzero(spread_blocks(len(points), _MOST_LESSON_ROWS))]
         points = points if points.groups is None else means(points)
-        d = (
-            expectation.differences(points, expectation.start())
-            if len(points)
-            else np.empty((0, p))
-        )
+        d = expectation.differences(points, expectation.start())
         seen = Whitened.of(d[~np.isnan(d).any(axis=1)], errors.precision)
         size = 1 if points.sizes is None else float(points.sizes.mean())
-        gross = _WILD * errors.exact_law(phase_one=False).limit(_WILD_ALPHA, p)
-        longest, unlimited = (
-            float(seen.lengths.max(initial=float(np.sqrt(gross)))),
-            np.full(p, np.inf),
-        )
-        draft = cls(
-            expectation, share, lesson.alpha, setting, longest, None, saved_limits=unlimited
-        )
+        wild = float(np.sqrt(_WILD * errors.exact_law(phase_one=False).limit(_WILD_ALPHA, p)))
+        fitted = setting, float(seen.lengths.max(initial=wild)), None
+        draft = cls(expectation, share, lesson.alpha, *fitted, saved_limits=np.full(p, np.inf))
         tail = Tail.of(np.concatenate(list(draft._healthy(seen, size))))
         return replace(draft, tail=tail, saved_limits=None)
 
     def statistic(self, residuals: Residuals, memory: Memory) -> Statistic:
         """A row with no residual is skipped; in any other, a gap takes its expected value."""
-        expectation, carried, before, parts = (
-            self.expectation,
-            memory["carried"],
-            residuals.before,
-            [],
-        )
+        expectation, before = self.expectation, residuals.before
+        carried, parts = memory["carried"], []
         for chunk in residuals.points.chunks():
             d = expectation.differences(chunk, before)
             before, present = expectation.remember(chunk, before), (~np.isnan(d)).sum(axis=1)

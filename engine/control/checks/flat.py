@@ -1,54 +1,41 @@
 """A station that repeats one value for far longer than it ever did in the reference."""
 
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from engine.control.checks.check import Lesson
+from engine.control.checks.long_run import LongRun
 from engine.control.checks.station_check import (
     Episode,
     Sign,
-    StationCheck,
     period,
-    studied_rows,
     subject,
 )
 from engine.control.part import Memory
 from engine.stats.arrays import Floats
 from engine.stats.series.order import run_lengths
-from engine.stored.records import Record, require_array
 
 _LEAST_ROWS = 15
 _TIMES_LONGEST = 4
 _NEVER = 1e18  # rows; a station that was constant in the reference is never called flat
 
 
-class _Fitted(Record, frozen=True):
-    rows: Floats
-
-
 @dataclass(frozen=True, eq=False)
-class Flat(StationCheck):
+class Flat(LongRun):
     """It remembers each station's `last` reading."""
 
     name = "flat"
     title = "Stuck"
     meaning = "A flat station repeats one value for far longer than usual."
-    Fitted = _Fitted
 
-    rows: Floats  # (p + q,) of one value, that make an event
-
-    @classmethod
-    def fit(cls, lesson: Lesson, share: float, setting: float | None) -> Self:
-        rows = [_too_long(column[~np.isnan(column)]) for column in studied_rows(lesson)[0].T]
-        return cls(lesson.expectations[0], share, lesson.alpha, np.array(rows, dtype=float))
+    @staticmethod
+    def too_long(column: Floats) -> float:
+        readings = column[~np.isnan(column)]
+        longest = 1 + run_lengths(np.diff(readings) == 0).max(initial=0)
+        return max(_LEAST_ROWS, _TIMES_LONGEST * longest) if longest < len(readings) else _NEVER
 
     def start(self) -> Memory:
         return {"last": np.full(len(self.rows), np.nan)}
-
-    def limits_at(self, alpha: float, *, phase_one: bool, size: int) -> Floats:
-        return self.rows
 
     def needed(self, station: int) -> float:
         return self.limits()[station] - 1  # the first row of a value is no repeat
@@ -70,12 +57,3 @@ class Flat(StationCheck):
             f"{subject(names, going)} stayed at {value} {period(episode, going)}, far longer than "
             "ever in the reference."
         )
-
-    def validate(self) -> None:
-        for rows in (self.rows, self.limits()):
-            require_array(rows - 1, len(self.model.watched), positive=True)
-
-
-def _too_long(readings: Floats) -> float:
-    longest = 1 + run_lengths(np.diff(readings) == 0).max(initial=0)
-    return max(_LEAST_ROWS, _TIMES_LONGEST * longest) if longest < len(readings) else _NEVER

@@ -59,10 +59,8 @@ def _as_accused(chart: Chart, evidence: Evidence) -> Blamed:
     [(most, _)] = Counter(said).most_common(1)
     accuser, station, side = most
     check = chart.checks[accuser]
-    view, sentence = (
-        View(chart, check.expectation, evidence),
-        check.accusation(chart.stations[station], side),
-    )
+    view = View(chart, check.expectation, evidence)
+    sentence = check.accusation(chart.stations[station], side)
     return Blamed(Blame((station,), "stations"), view, said.index(most), sentence)
 
 

@@ -98,11 +98,8 @@ class Diagnosis:
     @cached_property
     def stations(self) -> pl.DataFrame:
         """A row per station: the suspects, then the others by contribution."""
-        errors, watched, suspects = (
-            self._view.errors,
-            self._model.watched,
-            self._found.blame.suspects,
-        )
+        errors, watched = self._view.errors, self._model.watched
+        suspects = self._found.blame.suspects
         alone, given_all = myt.unconditional(self._d, errors.covariance), self._given(self._present)
         t2 = np.nanmax(given_all.value + given_all.given_t2, initial=0.0)
         columns = {

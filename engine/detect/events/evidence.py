@@ -46,7 +46,7 @@ class Evidence:
         return Evidence(**arrays, expected=expected).thinned()
 
     def thinned(self) -> "Evidence":
-        """The same points whatever the order they came in, so that batches do not matter."""
+        """Its peak, its onset and a spread of others, whatever batches they came in."""
         if len(self) == 1:
             return self
         peak = np.lexsort((self.rows, -self.severity))[0]

@@ -170,7 +170,7 @@ def scattered(z: Floats) -> Floats:
 
 
 def filled_in(x: Floats) -> Floats:
-    """The same in the columns' own units; `x` itself if it has no gaps."""
+    """`x` (n, p), in any units, with gaps filled from the other columns; itself if it has none."""
     if not np.isnan(x).any():
         return x
     z, scale, _ = robust_z(x)

@@ -47,7 +47,7 @@ def fold_moments(x: Floats) -> Iterator[Fold]:
 
 
 def whole_moments(x: Floats) -> Fold:
-    """The same of all rows: a column that is 0 throughout keeps its unit variance."""
+    """The mean and covariance of all rows; a column that is 0 throughout keeps unit variance."""
     return Fold(slice(0), x.mean(axis=0), covariance_of(x) + np.diag(1.0 * ~x.any(axis=0)))
 
 

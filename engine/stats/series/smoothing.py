@@ -21,7 +21,7 @@ def smooth(x: Floats, weight: float, before: Floats) -> Floats:
 
 
 def smooth_afresh(x: Floats, weight: float, before: float, restart: Mask) -> Floats:
-    """The same for one column (n,), starting again from `x` itself at each `restart`."""
+    """Smooth one column (n,) from `before`, starting again from `x` itself at each `restart`."""
     if not restart[1:].any():
         skip = int(restart[:1].any())
         start = x[:1] if skip else np.array([before])
