@@ -11,7 +11,7 @@ CHECKS = [None, *(check.name for check in engine.optional_checks())]
 
 
 def shares(rng, phi, tails, check):
-    """Of rows flagged: healthy ones, those with a 0.5-sd shift, and those with more scatter."""
+    """Of rows flagged: healthy ones, those with a 0.5-sd shift, and those with added noise."""
     x = simulated.rows(rng, REFERENCE + HEALTHY, P, phi, tails)
     baseline = engine.fit(x[:REFERENCE], alpha=ALPHA, checks=check, health=False)
     healthy, station = x[REFERENCE:], rng.integers(P)
