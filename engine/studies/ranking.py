@@ -15,6 +15,7 @@ from engine.stats.arrays import Ints
 _CHANCE = 0.01  # that a healthy file has a row far enough out to count as notable
 _ALARM_WEIGHT, _OPEN_WEIGHT = 3, 2  # against an episode of station health, and an ended event
 _LEAST_SEVERITY = 0.5  # stands in for that of an event which has none
+_MOST_SEVERITY = 1e100  # so that its square cannot overflow
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +37,8 @@ class Ranked:
 
     @property
     def urgency(self) -> tuple[bool, float]:
-        weight = max(self.what.peak_severity, _LEAST_SEVERITY) ** 2 * np.sqrt(self.what.count)
+        severity = float(np.clip(self.what.peak_severity, _LEAST_SEVERITY, _MOST_SEVERITY))
+        weight = severity**2 * np.sqrt(self.what.count)
         if self.is_alarm:
             weight *= _ALARM_WEIGHT
         if self.found.open:

@@ -51,6 +51,13 @@ def test_any_table_gives_a_result_or_a_sentence(seed, rows, kinds, pauses, choic
             assert study.verdict.headline and study.events["summary"].null_count() == 0
 
 
+def test_a_severity_too_large_to_square_is_still_ranked_first(rng):
+    x = rng.standard_normal((300, 2)) * [1, 1e-90]
+    x[250, 1], x[280, 0] = 1.0, 9.0
+    events = engine.study(x, method="classical", rows=(1, 200)).events
+    assert events["peak_row"][0] == 251 and events["peak_severity"][0] > 1e160
+
+
 @pytest.mark.parametrize("row", [3, 250, 500])
 def test_a_setpoint_that_changes_once_does_not_blind_the_other_stations(rng, row):
     x = np.column_stack([simulated.rows(rng, 1_000, 4, 0.8), 180 + 5 * (np.arange(1_000) > row)])

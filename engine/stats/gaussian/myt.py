@@ -70,7 +70,7 @@ def conditional(d: Floats, precision: Floats, trusted: Mask) -> Terms:
     predicted[~trusted] = -outer @ precision[np.ix_(~trusted, trusted)] @ d[trusted]
     variance[~trusted] = np.diag(outer)
     given_t2 = np.full(len(d), t2)
-    given_t2[trusted] = np.maximum(t2 - g**2 / np.diag(inner), 0.0)
+    given_t2[trusted] = np.maximum(t2 - g * (g / np.diag(inner)), 0.0)
     return Terms(predicted, d - predicted, variance, trusted.sum() - trusted, given_t2)
 
 

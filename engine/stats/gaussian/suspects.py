@@ -32,6 +32,8 @@ class _Search:
     """T² left after removing a set, averaged over the rows."""
 
     def __init__(self, d: Floats, precision: Floats):
+        unit = np.sqrt(np.diag(precision))  # in the stations' own units, a square could overflow
+        d, precision = d * unit, precision / unit / unit[:, None]
         self.precision, self.diagonal, self.g = precision, np.diag(precision), d @ precision
         self.rows, self.t2 = len(d), float(np.vdot(d, self.g)) / len(d)
         self._known: dict[Members, tuple[float, Floats, Floats, Floats]] = {}
