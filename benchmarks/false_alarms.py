@@ -26,7 +26,8 @@ def on_process(process, runs, outliers=0.0):
         reference, new = simulated.spoiled(rng, x[:500], outliers, run)[0], x[500:]
         baseline, j = engine.fit(reference, alpha=0.01), rng.integers(10)
         drifts = np.zeros(len(new), dtype=bool)
-        for first, last in baseline.events(new).filter(kind="drift")["start_row", "end_row"].rows():
+        seen = baseline.events(new).filter(pl.col("kinds").list.contains("drift"))
+        for first, last in seen["start_row", "end_row"].rows():
             drifts[first - 1 : last] = True
         step, ramp, shift, fault = (new[:n].copy() for n in (110, 600, 600, 160))
         step[100:, j] += 3

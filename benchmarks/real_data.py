@@ -64,7 +64,7 @@ def network(path, rows, method="auto"):
     baseline = engine.fit(table[:rows], method, ALPHA)
     return baseline.score(table[rows:])["out_of_control"].mean(), baseline.events(
         table[rows:]
-    ).filter(kind="drift")
+    ).filter(pl.col("kinds").list.contains("drift"))
 
 
 def irish(folder, method="auto"):

@@ -7,9 +7,12 @@ from dashboard import ui
 from dashboard.work import Focus, Work
 from engine import Study, words
 
+_ROWS_IN_VIEW = 6
+
 
 def section(work: Work, study: Study) -> None:
     events, key = study.events, f"events {work.version}"
+    st.header("Events", anchor=False)
     if events.is_empty():
         ui.say("There are no events: no row crossed the limit, and no station is in trouble.")
         return
@@ -18,35 +21,21 @@ def section(work: Work, study: Study) -> None:
         for position, _ in st.session_state[key].selection.cells:
             work.focus = Focus(event=position)
 
-    timed = events["start_time"].count() > 0
-    slow = [
-        pl.col("suspects").list.contains(pl.lit(one.station))
-        & (pl.col("end_row") >= one.start_row)
-        & (pl.col("offset") * one.offset > 0).fill_null(False)
-        for one in study.slow_drifts
-    ]
     shown = events.select(
         Kind=pl.col("kind").str.to_titlecase(),
-        Status=pl.when(~pl.col("notable"), pl.any_horizontal(False, *slow))
-        .then(pl.lit("Slow drift"))
-        .when(~pl.col("notable"))
-        .then(pl.lit("Could be chance"))
-        .when("open")
-        .then(pl.lit("Still open"))
-        .otherwise(pl.lit("Ended")),
-        Start=pl.Series(map(words.moment, events["start_time"])) if timed else "start_row",
-        Rows=pl.col("end_row") - pl.col("start_row") + 1,
+        Status="status",
+        Start=pl.Series(map(words.when, events["start_time"], events["start_row"])),
+        Rows=pl.when(pl.col("kind") != "gap").then(pl.col("end_row") - pl.col("start_row") + 1),
         Suspects=pl.col("suspects").list.join(", "),
+        Size="offset",
         Diagnosis="summary",
     )
-    listed = "" if study.event_count == events.height else f" of {study.event_count:,}"
-    ui.say(
-        f"The {events.height:,} most pressing{listed} come first. Click one for its diagnosis."
-        if listed
-        else "The most pressing come first. Click one for its diagnosis.",
-        "muted",
-    )
-    columns = {"Diagnosis": st.column_config.TextColumn(width=1000)}
+    columns = {
+        "Size": st.column_config.NumberColumn(
+            format="%+.3g", help="How far the first suspect was off, in its own units"
+        ),
+        "Diagnosis": st.column_config.TextColumn(width=1000),
+    }
     st.dataframe(
         shown,
         hide_index=True,
@@ -54,5 +43,10 @@ def section(work: Work, study: Study) -> None:
         on_select=chosen,
         selection_mode="single-cell",
         column_config=columns,
+        placeholder="",
+        height="content" if shown.height <= _ROWS_IN_VIEW else 35 * (_ROWS_IN_VIEW + 1) + 3,
     )
-    ui.download(study.all_events, "events")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        count = words.count(events.height, "event")
+        ui.say(f"{count}, the most pressing first. Click one for its diagnosis.", "muted")
+        ui.download(events, "events")

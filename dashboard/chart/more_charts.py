@@ -13,15 +13,16 @@ from engine.figures import control
 from engine.figures.timeline import Timeline
 
 Window = tuple[int, int]
-_MOST_ACROSS = 5
+_MOST_ACROSS, _MOST_SLOW_DRIFTS = 5, 3
 _MEWMA, _MEWMC, _VARIANCE = "MEWMA", "MEWMC", "Generalized variance"
 _OF_VARIANCE = "The scatter of each subgroup, as a multiple of the usual variance."
 
 
 def parts(work: Work, study: Study, window: Window) -> None:
-    """Each check, small, where several decide."""
+    """Each check, small."""
     checks = control.shown_checks(study.baseline, study.scores)
     if len(checks) == 1:
+        ui.say(f"One check decides, and the chart above is its own. {checks[0].meaning}", "muted")
         return
     figures = work.remember(
         "parts", (study, window), lambda: [control.part_chart(study, c, window) for c in checks]
@@ -36,7 +37,7 @@ def parts(work: Work, study: Study, window: Window) -> None:
 
 
 def slow_drifts(study: Study) -> None:
-    if not (found := study.reported_slow_drifts):
+    if not (found := study.slow_drifts[:_MOST_SLOW_DRIFTS]):
         return
     st.header("Slow drift", anchor=False)
     ui.say("Each reading less what the other stations imply, averaged over time.", "muted")

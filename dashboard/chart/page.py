@@ -1,4 +1,4 @@
-"""Control chart: the verdict, the chart, the diagnosis and the events."""
+"""Control chart: the verdict, the chart, the events and the diagnosis."""
 
 from functools import partial
 from typing import Any
@@ -24,10 +24,10 @@ span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, stu
 
 def look_at(selection: Any) -> None:
     for point in selection["points"][:1]:
-        row, kind = window.row_of(point), figure.data[point["curve_number"]].name.lower()
-        events = study.events.select("kind", "summary_row").rows()
-        on_bar = kind != "alarm" and (kind, row) in events
-        work.focus = Focus(event=events.index((kind, row))) if on_bar else Focus(row=row)
+        on_bar = figure.data[point["curve_number"]].meta == "events"
+        work.focus = (
+            Focus(event=point["customdata"][1]) if on_bar else Focus(row=window.row_of(point))
+        )
 
 
 marked = found.row if found else None
@@ -35,15 +35,15 @@ figure = work.remember(
     "chart", (study, span, marked), lambda: control.control_chart(study, span, marked)
 )
 ui.chart(figure, f"control {work.version}", look_at)
-more_charts.parts(work, study, span)
 window.slider(work, study)
 
-more_charts.slow_drifts(study)
+events.section(work, study)
 diagnosis.section(work, study, found)
+more_charts.slow_drifts(study)
 
-st.header("Events and stations")
+st.header("More charts")
 sections = {
-    "Events": partial(events.section, work, study),
+    "Each check": partial(more_charts.parts, work, study, span),
     "Stations over time": partial(more_charts.heat_map, work, study, span),
     "Small shifts and scatter": partial(more_charts.small_shifts, work, study, span),
     "Scores": partial(more_charts.scores, study),

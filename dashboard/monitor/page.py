@@ -40,6 +40,9 @@ view = st.session_state.setdefault(f"view {monitor.id}", {})
 
 def look_at(selection: Any) -> None:
     for point in selection["points"][:1]:
+        if isinstance(carried := point["customdata"], list) and len(carried) > 1:  # an event's bar
+            st.session_state["opened"] = view["ids"][carried[1]]
+            return
         view["row"], view["clicked"], st.session_state["chart paused"] = (
             window.row_of(point),
             True,
@@ -56,6 +59,7 @@ def live() -> None:
         if not paused or "last" not in view:
             view.update(last=workspace.monitors.progress(monitor).rows, row=None)
         last, events = view["last"], workspace.events.table([monitor], most=200)
+        view["ids"] = events["id"].to_list()
         scores = work.remember(
             "stored",
             (monitor.id, last, span),
@@ -84,7 +88,6 @@ def explained(row: int, version: int) -> None:
             study,
             found,
             (row, row),
-            (row - 100, row + 100),
             lambda: ui.say(f"Row {row:,}", "muted"),
         )
 

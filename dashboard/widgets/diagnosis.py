@@ -39,13 +39,16 @@ def section(work: Work, study: Study, found: Diagnosis | None) -> None:
 
 
 def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
+    position, n, time = focus_of(work, study).event, len(study.table), study.table.time
+    if found is None and position is not None:  # its row has no score
+        ui.say(study.events["summary"][position], "lead")
+        return
     if found is None:
         ui.say(
-            "Click a point, or an event below, to see what each station should have read.",
+            "Click a point, or an event above, to see what each station should have read.",
             "muted",
         )
         return
-    position, n, time = focus_of(work, study).event, len(study.table), study.table.time
     span, sentence = (found.row, found.row), found.summary
     where = f"Row {found.row:,}" + (
         "" if time is None else f", {words.moment(time[found.row - 1])}"
@@ -69,20 +72,16 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             icon=":material/zoom_in:",
         )
 
-    alarm = position is None or event["kind"] == "alarm"  # its onset says most
-    pictures(
-        study, found, span, window.around(span[0], found.row if alarm else span[1], n, 50), beside
-    )
+    pictures(study, found, span, beside)
 
 
 def pictures(
     study: Study,
     found: Diagnosis,
     span: tuple[int, int],
-    view: tuple[int, int],
     beside: Callable[[], None],
 ) -> None:
-    """The contributions, a station's trace within `view`, and the numbers."""
+    """The contributions, a station's trace, and the numbers."""
     stations = found.stations
     left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
     with left, st.container(horizontal=True, vertical_alignment="center"):
@@ -97,7 +96,7 @@ def pictures(
     with left:
         ui.chart(contribution_bars(found), "contributions")
     with right:
-        ui.chart(trace_in(study, found, station, view, span), "trace")
+        ui.chart(trace_in(study, found, station, span), "trace")
     numbers = st.expander(
         "Every station's numbers, and the MYT terms", key="numbers", on_change="rerun"
     )

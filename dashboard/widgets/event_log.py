@@ -10,7 +10,7 @@ from dashboard import access, places, ui
 from dashboard.widgets import diagnosis
 from dashboard.work import current
 from engine import live, words
-from engine.workspace import OF_SOURCE, Event, is_shelved
+from engine.workspace import WITHOUT_READINGS, Event, is_shelved
 
 _SHELVES = {"an hour": 1, "a shift": 8, "a day": 24, "a week": 168}
 
@@ -31,7 +31,8 @@ def listed(events: pl.DataFrame, key: str) -> None:
         ),
         Monitor="monitor",
         Kind=pl.col("kind").str.to_titlecase(),
-        Status=pl.Series(map(status, events.to_dicts()), dtype=pl.String),
+        Status="status",
+        Handled=pl.Series(map(_handled, events.to_dicts()), dtype=pl.String),
         Suspects=pl.col("suspects").list.join(", "),
         Cause="cause",
         Diagnosis="summary",
@@ -51,11 +52,8 @@ def listed(events: pl.DataFrame, key: str) -> None:
         st.switch_page(places.page("events"), query_params=kept | {"event": str(opened)})
 
 
-def status(event: Event) -> str:
-    handled = (
-        "shelved" if is_shelved(event) else "acknowledged" if event["acknowledged_at"] else "new"
-    )
-    return f"{'Open' if event['open'] else 'Ended'}, {handled}"
+def _handled(event: Event) -> str:
+    return "Shelved" if is_shelved(event) else "Acknowledged" if event["acknowledged_at"] else "New"
 
 
 def detail(event: Event) -> None:
@@ -82,7 +80,7 @@ def detail(event: Event) -> None:
         .rows()
     ):
         ui.say(f"{words.moment(at)}, {who}: {text}")
-    if event["kind"] not in OF_SOURCE:
+    if event["kind"] not in WITHOUT_READINGS:
         with suppress(engine.StationwatchError):  # a row without a score, or no longer kept
             inputs = (
                 event["id"],
@@ -93,9 +91,9 @@ def detail(event: Event) -> None:
             study, found = current().remember(
                 "stored diagnosis", inputs, lambda: live.explain_event(workspace, event["id"])
             )
-            span, view = (event["start_row"], event["end_row"]), (found.row - 120, found.row + 120)
+            span = event["start_row"], event["end_row"]
             diagnosis.pictures(
-                study, found, span, view, lambda: ui.say(f"Shown at row {found.row:,}", "muted")
+                study, found, span, lambda: ui.say(f"Shown at row {found.row:,}", "muted")
             )
 
 
@@ -118,7 +116,7 @@ def _actions(event: Event) -> None:
                 _SHELVES,
                 key=f"shelve {which}",
                 icon=":material/snooze:",
-                help="Events of this kind and suspect stay quiet until then.",
+                help="Until then, this kind of event in these stations sends no message.",
             )
             hours = _SHELVES[chosen] if chosen else None
         causes = log.causes()

@@ -14,6 +14,7 @@ import polars as pl
 
 from engine import words
 from engine.baseline.file import FORMAT, BaselineRecord, fields_of
+from engine.baseline.promise import Trial, promise
 from engine.control import sensitivity
 from engine.control.points import Points
 from engine.control.scheme import Scheme, interleaved
@@ -39,6 +40,7 @@ class Baseline(Scheme):
     notes: list[str] = field(default_factory=list, repr=False)
     reference_scores: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     reference_rows: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
+    trial: Trial | None = field(default=None, repr=False)
 
     @property
     def method(self) -> str:
@@ -132,9 +134,10 @@ class Baseline(Scheme):
         if _is_empty(batch):
             groups = pl.Series(dtype=pl.String) if self.spec.subgroup else None
             rows = Points(np.empty((0, len(self.stations))), np.empty(0, np.int64), groups=groups)
-        else:
-            rows = self.rows_of(batch, state.rows + 1)
-        return step(self, state, rows, last=last or batch is None)
+            return step(self, state, rows, last=last or batch is None)
+        data = batch if isinstance(batch, np.ndarray) else self.read(batch)
+        unwatched = self.unwatched(data) if isinstance(data, Table) else []
+        return step(self, state, self.rows_of(data, state.rows + 1), last=last, unwatched=unwatched)
 
     def stream(
         self,
@@ -159,8 +162,8 @@ class Baseline(Scheme):
         return stream(data, lambda batches: consume(steps(batches)), like=self.layout, **options)
 
     def promise(self) -> str:
-        """Alpha in a sentence, also as false events over time where that is known."""
-        return sensitivity.sentence(self.alpha, self.rows_per_week)
+        """Alpha as false events over time, and how often the reference itself signalled."""
+        return promise(self.alpha, self.rows_per_week, self.trial, self.spec.point)
 
     def describe(self) -> list[str]:
         """The limits with their formulas and inputs, for checking by hand."""
@@ -182,6 +185,7 @@ class Baseline(Scheme):
             self.notes,
             self.reference_scores,
             self.reference_rows,
+            self.trial,
         )
         return FORMAT.encode(record)
 

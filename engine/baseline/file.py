@@ -6,19 +6,23 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from engine.baseline.promise import Trial
 from engine.control import chart_record
 from engine.control.chart import Chart
 from engine.control.chart_record import ChartRecord
+from engine.control.pauses import Pauses
 from engine.control.points import Points
 from engine.control.scheme import Scheme
 from engine.control.spec import Spec
 from engine.reading import Layout
 from engine.reading.layout_record import LayoutRecord
+from engine.reading.time.ordering import micros
 from engine.stored.formats import Format
 from engine.stored.records import Count, Record, Row, converted, recorded, require
 
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
-_TRIED_ROWS = 8  # enough for every check to judge the last
+_TRIED_ROWS = 8  # enough for every check to judge one
+_Duration = Annotated[int, msgspec.Meta(ge=1, le=2**59)]  # microseconds
 _TYPES = {"Int64": pl.Int64, "Float64": pl.Float64, "Boolean": pl.Boolean, "String": pl.String}
 # The columns that code relies on, with their types.
 _SCORES = {"row": "Int64", "severity": "Float64", "out_of_control": "Boolean"}
@@ -57,6 +61,18 @@ class ColumnRecord(Record, frozen=True):
     zone: str | None = None
 
 
+class PausesRecord(Record, frozen=True):
+    step: _Duration
+    habitual: tuple[_Duration, ...]
+
+
+class TrialRecord(Record, frozen=True):
+    alpha: chart_record.Alpha
+    points: Count
+    flagged: Count
+    held_out: bool
+
+
 class BaselineRecord(Record, frozen=True):
     spec: SpecRecord
     charts: list[ChartRecord]
@@ -67,6 +83,9 @@ class BaselineRecord(Record, frozen=True):
     notes: list[str]
     reference_scores: dict[str, ColumnRecord]
     reference_rows: dict[str, ColumnRecord]
+    # Where one of these is None, it is worked out from the reference's scores if it can be.
+    pauses: PausesRecord | None = None
+    trial: TrialRecord | None = None
 
     @classmethod
     def of(
@@ -77,6 +96,7 @@ class BaselineRecord(Record, frozen=True):
         notes: list[str],
         scores: pl.DataFrame,
         rows: pl.DataFrame,
+        trial: Trial | None,
     ) -> "BaselineRecord":
         return cls(
             recorded(scheme.spec, SpecRecord),
@@ -88,6 +108,8 @@ class BaselineRecord(Record, frozen=True):
             notes,
             _columns(scores),
             _columns(rows),
+            recorded(scheme.pauses, PausesRecord) if scheme.pauses else None,
+            recorded(trial, TrialRecord) if trial else None,
         )
 
 
@@ -106,7 +128,13 @@ def fields_of(record: BaselineRecord) -> dict[str, Any]:
         _try_out(chart)
     scores = _frame(record.reference_scores, _SCORES | ({"size": "Int64"} if spec.subgroup else {}))
     require(not spec.subgroup or scores["size"].is_between(1, 2**31).all(), "a size is wrong")
+    rows, trial = (
+        _frame(record.reference_rows, _ROWS),
+        record.trial and converted(record.trial, Trial),
+    )
     return {
+        "pauses": converted(record.pauses, Pauses) if record.pauses else _pauses_in(scores),
+        "trial": trial or Trial.of_scores(charts[0].alpha, scores, rows),
         "spec": spec,
         "charts": charts,
         "stations": record.stations,
@@ -115,8 +143,15 @@ def fields_of(record: BaselineRecord) -> dict[str, Any]:
         "rows_per_week": record.rows_per_week,
         "notes": record.notes,
         "reference_scores": scores,
-        "reference_rows": _frame(record.reference_rows, _ROWS),
+        "reference_rows": rows,
     }
+
+
+def _pauses_in(scores: pl.DataFrame) -> Pauses | None:
+    time = scores.get_column("time", default=None)
+    if time is None or time.dtype != pl.Datetime or time.has_nulls():
+        return None
+    return Pauses.of(scores["row"].to_numpy(), micros(time))
 
 
 def _try_out(chart: Chart) -> None:
@@ -124,8 +159,11 @@ def _try_out(chart: Chart) -> None:
     model = chart.model
     row = np.append(model.center + model.scale, model.relations.levels)
     points = Points(np.tile(row, (_TRIED_ROWS, 1)), 1 + np.arange(_TRIED_ROWS))
-    last = chart.judge(points, {}).scores.drop("top_station").row(-1)
-    require(np.isfinite(np.array(last, dtype=float)).all(), "it cannot score a row")
+    scores = chart.judge(points, {}).scores.drop("top_station")
+    tried = np.isfinite(scores.cast(pl.Float64).to_numpy()).any(axis=0)
+    require(
+        tried.all() and scores["severity"].is_finite().sum() == len(points), "it cannot score a row"
+    )
 
 
 def _columns(frame: pl.DataFrame) -> dict[str, ColumnRecord]:

@@ -10,9 +10,11 @@ from engine import words
 from engine.baseline.baseline import Baseline
 from engine.baseline.estimators.fitted import Fitted
 from engine.baseline.estimators.method import Method
+from engine.baseline.promise import Trial
 from engine.baseline.reference.excerpt import Excerpt, excerpt_of
 from engine.baseline.reference.sample import choose_stations
 from engine.control import sensitivity
+from engine.control.pauses import Pauses
 from engine.control.points import Points
 from engine.control.scheme import numbered, rows_of
 from engine.control.spec import Spec
@@ -20,6 +22,7 @@ from engine.control.stretches import choose_rows, stretches_in
 from engine.detect.step import step
 from engine.errors import FitError
 from engine.reading import Data, read
+from engine.reading.time.ordering import micros
 from engine.stats.arrays import Ints, Mask
 
 MOST_MODES = 200
@@ -75,7 +78,8 @@ def fit(
     watched, layout = [name for name in how.stations if name in charted], table.layout
     if not layout.long:
         layout = replace(layout, numbers=tuple(dict.fromkeys([*layout.numbers, *watched])))
-    baseline = Baseline(spec, charts, watched, layout, stretches_in(chosen), rate, notes)
+    pauses = None if table.time is None else Pauses.of(excerpt.rows[at], micros(table.time)[at])
+    baseline = Baseline(spec, charts, watched, layout, pauses, stretches_in(chosen), rate, notes)
     return _with_phase_one(baseline, excerpt, at, fits)
 
 
@@ -166,4 +170,14 @@ def _with_phase_one(baseline: Baseline, excerpt: Excerpt, at: Ints, fits: list[F
         judge, judge.start(), points if len(at) == len(points) else points[at], last=True
     ).scores
     listed = pl.DataFrame(columns, nan_to_null=True)
-    return replace(baseline, reference_scores=scores, reference_rows=listed)
+    trial = _trial(fits) or Trial.of_scores(baseline.alpha, scores, listed)
+    return replace(baseline, reference_scores=scores, reference_rows=listed, trial=trial)
+
+
+def _trial(fits: list[Fitted]) -> Trial | None:
+    """That of all modes together, if each held rows out."""
+    trials = [fitted.trial for fitted in fits if fitted.trial]
+    if len(trials) < len(fits):
+        return None
+    points, flagged = sum(one.points for one in trials), sum(one.flagged for one in trials)
+    return replace(trials[0], points=points, flagged=flagged)

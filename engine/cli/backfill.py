@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 import msgspec
-import numpy as np
 import polars as pl
 
 from engine import export, words
 from engine.baseline.baseline import Baseline, load
-from engine.detect.step import Step, unscored_reasons
+from engine.detect.coverage import unscored_reasons
+from engine.detect.step import Step
 from engine.errors import FileError, ScoreError, StationwatchError
 from engine.reading import files_under
 from engine.stored.files import whole_file
@@ -34,13 +34,7 @@ class Totals:
 
     @classmethod
     def of(cls, step: Step) -> "Totals":
-        scores, values = step.scores, step.points.values
-        counts = (
-            [c.count() for c in values]
-            if isinstance(values, pl.DataFrame)
-            else np.isfinite(values).sum(axis=0)
-        )
-        heard = {name for name, count in zip(step.stations, counts, strict=True) if count}
+        scores, heard = step.scores, step.points.with_readings(step.stations)
         unscored = dict(unscored_reasons(scores).value_counts().rows())
         return cls(scores["severity"].count(), int(scores["out_of_control"].sum()), unscored, heard)
 

@@ -7,6 +7,8 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
+from engine.control.checks.drift import Drift
+from engine.control.checks.long_run import LongRun
 from engine.control.checks.row_check import RowCheck, Standing
 from engine.control.checks.station_check import StationCheck
 from engine.control.expectations.expectation import Expectation
@@ -14,7 +16,7 @@ from engine.control.model import Model
 from engine.control.part import Memory, Part
 from engine.control.points import Points
 from engine.errors import ScoreError
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Mask
 
 Memories = Mapping[str, Memory]  # by the name of the part; one that is absent starts afresh
 
@@ -59,9 +61,19 @@ class Chart:
     def checks_of(self, expectation: Expectation) -> list[RowCheck]:
         return [check for check in self.checks if check.expectation is expectation]
 
-    def station_check(self, kind: str) -> StationCheck:
-        """The one that raises events of this kind."""
-        return {check.name: check for check in self.station_checks}[kind]
+    @cached_property
+    def lone_checks(self) -> list[RowCheck]:
+        """Those that judge each row by itself, and so fall quiet as soon as a fault ends."""
+        return [check for check in self.checks if not check.remembered_rows]
+
+    @cached_property
+    def run_checks(self) -> dict[str, LongRun]:
+        """By name, the station checks for a state that lasts too long."""
+        return {check.name: check for check in self.station_checks if isinstance(check, LongRun)}
+
+    @cached_property
+    def drift(self) -> Drift | None:
+        return next((check for check in self.station_checks if isinstance(check, Drift)), None)
 
     def with_alpha(self, alpha: float) -> "Chart":
         return replace(
@@ -88,6 +100,15 @@ class Chart:
                 columns[check.limit_column] = limit
         kept = {name: memory for name, memory in after.items() if memory}
         return Judged(self._scores(standing, columns), standing, {**memories, **kept})
+
+    def lone_ratios(self, points: Points, first: int, absent: Mask) -> Floats:
+        """(c, n) each lone check over its limit, of `Expectation.residuals_without`."""
+        residuals = {e.name: e.residuals_without(points, first, absent) for e in self.expectations}
+        ratios = []
+        for check in self.lone_checks:
+            found = check.statistic(residuals[check.expectation.name], check.start())
+            ratios.append(found.values / check.limit_of(points[first:], found.present))
+        return np.nan_to_num(ratios)
 
     def contributions(self, points: Points, to: str) -> pl.DataFrame:
         """Each station's share of the check whose column is `to`, or its "myt" term over T².

@@ -1,6 +1,6 @@
 """How the stations vary together in control: a Gaussian model, and their exact relations."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -61,6 +61,16 @@ class Model:
     @cached_property
     def scale(self) -> Floats:
         return np.sqrt(np.diag(self.covariance))
+
+    def subset(self, at: Ints) -> "Model":
+        """Of those independent stations alone."""
+        return replace(
+            self,
+            stations=tuple(self.stations[j] for j in at),
+            center=self.center[at],
+            covariance=self.covariance[np.ix_(at, at)],
+            relations=NO_RELATIONS,
+        )
 
     def independent(self, x: Floats) -> Floats:
         """(n, p) the independent stations, from readings (n, p + q)."""

@@ -59,6 +59,14 @@ class Points:
         """Deviations (n, p) of these points, with subgroups scaled to vary as a row does."""
         return d if self.sizes is None else d * np.sqrt(self.sizes)[:, None]
 
+    def with_readings(self, stations: Sequence[str]) -> set[str]:
+        """Those of its `stations` that have any."""
+        if isinstance(self.values, pl.DataFrame):
+            counts = [column.count() for column in self.values]
+        else:
+            counts = list(np.isfinite(self.values).sum(axis=0))
+        return {name for name, count in zip(stations, counts, strict=True) if count}
+
     def columns(self, at: list[int]) -> "Points":
         """With these stations only, in this order."""
         if at == list(range(self.values.shape[1])):

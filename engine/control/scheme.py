@@ -5,12 +5,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
+from engine import words
 from engine.control import subgroups
 from engine.control.chart import Chart
 from engine.control.checks.row_check import RowCheck
+from engine.control.pauses import Pauses
 from engine.control.points import Points, label, points_of
 from engine.control.spec import Spec
-from engine.reading import Data, Layout, read
+from engine.reading import Data, Layout, Table, read
 from engine.reading.sources.frames import as_matrix
 from engine.stats.arrays import Ints, Mask
 
@@ -23,6 +25,7 @@ class Scheme:
     charts: tuple[Chart, ...] = field(repr=False)  # one per mode, the first to occur first
     stations: list[str]  # all that are watched, in the order of the reference's columns
     layout: Layout = field(repr=False)  # how the reference was read
+    pauses: Pauses | None = field(repr=False)  # None if it had no times
 
     @property
     def chart(self) -> Chart:
@@ -51,6 +54,15 @@ class Scheme:
         if self.spec.by and points.modes is None:
             return replace(points, modes=self._nearest_modes(points))
         return points
+
+    def unwatched(self, table: Table) -> list[str]:
+        """The table's stations that it does not have, but for any that has another job."""
+        if table.stations == self.stations:
+            return []
+        jobs = [*self.spec.columns, *self.spec.out_of_service, self.spec.weights]
+        known = [*self.stations, *(name for name in jobs if isinstance(name, str))]
+        found = set(words.match_names(dict.fromkeys(known), table.stations).values())
+        return [name for name in table.stations if name not in found]
 
     def points_of(self, data: Data) -> Points:
         """A point per row, or per subgroup."""

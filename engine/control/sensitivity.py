@@ -51,10 +51,11 @@ def quiet_alpha(rate: float | None) -> float:
     return DEFAULT_ALPHA if rate is None else min(DEFAULT_ALPHA, alpha_for(1.0, rate))
 
 
-def sentence(alpha: float, rate: float | None) -> str:
+def frequency(alpha: float, rate: float | None) -> str:
+    """Such as "about 2 false events a week", at `rate` rows a week."""
     if rate is None:
-        return f"Alpha is {alpha:.2g}: about one normal point in {1 / alpha:,.0f} signals."
-    often = f"{float(f'{alpha * rate:.2g}'):,g} a week"
-    if alpha * rate < 0.5:
-        often = f"one in {1 / (alpha * rate):,.0f} weeks"
-    return f"Alpha is {alpha:.2g}, so false events should not exceed about {often}."
+        return f"one false signal in about {1 / alpha:,.0f} normal points"
+    if (weekly := alpha * rate) < 0.5:
+        return f"about one false event in {1 / weekly:,.0f} weeks"
+    count = f"{float(f'{weekly:.2g}'):,g}"
+    return f"about {count} false event{'' if count == '1' else 's'} a week"

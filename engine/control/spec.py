@@ -75,6 +75,11 @@ class Spec:
             plain = choice.default if value is None else _PLAIN[choice.name](value)
             object.__setattr__(self, choice.name, plain)
 
+    @property
+    def point(self) -> str:
+        """What a point of its chart is."""
+        return "subgroup" if self.subgroup else "row"
+
     def changed(self, **choices: Any) -> "Spec":
         """A copy with other choices; None returns one to its default.
 

@@ -1,5 +1,6 @@
 """Findings as diagnosed events, and as the table of those."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,11 +8,14 @@ import polars as pl
 
 from engine import words
 from engine.control.scheme import Scheme
-from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.detect.events.alarms import Alarm
-from engine.detect.events.finding import Finding, grouped
+from engine.detect.events.finding import Finding
+from engine.detect.events.gaps import GAP, Gap
+from engine.detect.events.place import Place
+from engine.detect.events.tally import ALARM, Sum
+from engine.detect.telling import Telling
 
-# The columns of the table, `mode`, and the name of the `expectation` that its diagnosis rests on.
+# The columns of the table; `mode`; its `key` among a baseline's events; the `quote` that it was
+# raised on; and the `weight` that ranks it.
 Event = dict[str, Any]
 SCHEMA: dict[str, Any] = {
     "kind": pl.String,
@@ -27,47 +31,43 @@ SCHEMA: dict[str, Any] = {
     "offset": pl.Float64,
     "summary_row": pl.Int64,
     "summary": pl.String,
+    "kinds": pl.List(pl.String),
+    "occurrences": pl.Int64,
+    "notable": pl.Boolean,
+    "status": pl.String,
+    "reading": pl.Float64,
+    "expected": pl.Float64,
+    "low": pl.Float64,
+    "high": pl.Float64,
 }
-_AS_FOUND = ("kind", "start_row", "end_row", "start_time", "end_time", "count", "peak_row")
+_QUOTED = ("reading", "expected", "low", "high")
+_ALARM_WEIGHT = 3  # against an event of station health
+_LEAST_SEVERITY = 0.5  # stands in for that of an event which has none
+_MOST_SEVERITY = 1e100  # so that its square cannot overflow
 
 
-def events_of(scheme: Scheme, findings: Sequence[Finding]) -> list[Event]:
+def events_of(
+    scheme: Scheme, findings: Sequence[Finding], gaps: Sequence[Gap], zone: str | None
+) -> list[Event]:
     """Earliest first."""
-    return [diagnosed(scheme, group) for group in grouped(findings, scheme.spec.out_of_service)]
+    events = [_of_fault(scheme, found, zone) for found in findings]
+    events += [_of_gap(gap, zone) for gap in gaps]
+    for event in events:
+        event |= {"status": status(event), "weight": _weight(event)}
+    return sorted(events, key=lambda e: (e["start_row"], e["kind"], e["end_row"], e["summary"]))
 
 
-def diagnosed(scheme: Scheme, group: list[Finding]) -> Event:
-    """The event that a group of findings makes."""
-    what, chart, going = group[0].what, group[0].chart, group[0].open
-    event = {name: getattr(what, name) for name in _AS_FOUND}
-    event |= {"open": going, "mode": chart.mode if scheme.spec.by else None}
-    event["peak_severity"] = what.peak_severity or None
-    if isinstance(what, Alarm):
-        diagnosis = Diagnosis.of(chart, scheme.units, what.evidence)
-        return event | {
-            "suspects": diagnosis.suspects,
-            "offset": None,
-            "summary_row": diagnosis.row,
-            "summary": diagnosis.summary,
-            "expectation": diagnosis.expectation,
-        }
-    check = chart.station_check(what.kind)
-    named = sorted((j, found.chart.stations[j]) for found in group for j in found.stations)
-    names = [name for _, name in named]
-    unit = words.unit(scheme.units.get(names[0])) if names else ""
-    return event | {
-        "suspects": names,
-        "offset": check.offset(what),
-        "summary_row": what.peak_row,
-        "summary": check.sentence(what, names, unit, going),
-        "expectation": check.expectation.name,
-    }
+def status(event: Event) -> str:
+    """The same words on every page, in every table and in reports."""
+    if not event["notable"]:
+        return "Could be chance"
+    return "Still open" if event["open"] else "Ended"
 
 
-def table_of(scheme: Scheme, events: Sequence[Event]) -> pl.DataFrame:
-    schema = SCHEMA | ({"mode": pl.String} if scheme.spec.by else {})
-    if any(event["start_time"] and event["start_time"].tzinfo for event in events):
-        schema |= {"start_time": None, "end_time": None}  # polars takes the zone from the values
+def table_of(scheme: Scheme, events: Sequence[Event], zone: str | None) -> pl.DataFrame:
+    schema = SCHEMA | dict.fromkeys(("start_time", "end_time"), pl.Datetime("us", zone))
+    if scheme.spec.by:
+        schema |= {"mode": pl.String}
     return pl.DataFrame(
         [pl.Series(name, [event[name] for event in events], kind) for name, kind in schema.items()]
     )
@@ -75,3 +75,66 @@ def table_of(scheme: Scheme, events: Sequence[Event]) -> pl.DataFrame:
 
 def in_order(events: pl.DataFrame) -> pl.DataFrame:
     return events.sort("start_row", "kind", "end_row", "summary")
+
+
+def _of_fault(scheme: Scheme, found: Finding, zone: str | None) -> Event:
+    fault, chart, told = found.fault, found.chart, Telling(scheme, found, zone)
+    peak = max(fault.tallies, key=lambda tally: tally.peak_severity)
+    lead = told.lead
+    rows = lead.sums[Sum.SHOWN] if lead.run else max(lead.sums[Sum.READINGS], lead.sums[Sum.STRONG])
+    return {
+        **_span(fault.start, fault.end, zone),
+        **dict(zip(_QUOTED, told.numbers or [None] * len(_QUOTED), strict=True)),
+        "kind": told.kinds[0],
+        "kinds": told.kinds,
+        "suspects": [chart.stations[tally.station] for tally in told.blamed],
+        "open": found.open,
+        "notable": fault.is_notable(chart),
+        "count": fault.count if told.kinds[0] == ALARM else int(rows),
+        "occurrences": told.occurrences,
+        "peak_row": peak.peak_row,
+        "peak_severity": peak.peak_severity or None,
+        "offset": told.offset,
+        "summary_row": lead.quote.row if lead.quote else lead.peak_row,
+        "summary": told.summary,
+        "mode": chart.mode if scheme.spec.by else None,
+        "key": found.key,
+        "quote": lead.quote,
+    }
+
+
+def _of_gap(gap: Gap, zone: str | None) -> Event:
+    assert gap.before.time is not None and gap.after.time is not None
+    length = words.span((gap.after.time - gap.before.time) / 1e6)
+    return dict.fromkeys([*SCHEMA, "mode", "quote"]) | {
+        **_span(gap.before, gap.after, zone),
+        "kind": GAP,
+        "kinds": [GAP],
+        "suspects": [],
+        "open": False,
+        "notable": True,
+        "count": gap.rows,
+        "occurrences": 1,
+        "summary_row": gap.after.row,
+        "summary": (
+            f"There are no rows for {length}, from {gap.before.when(zone)} to "
+            f"{gap.after.when(zone)}, so nothing was judged then."
+        ),
+        "key": f"{gap.after.row} {GAP}",
+    }
+
+
+def _span(start: Place, end: Place, zone: str | None) -> Event:
+    return {
+        "start_row": start.row,
+        "end_row": end.row,
+        "start_time": start.moment(zone),
+        "end_time": end.moment(zone),
+    }
+
+
+def _weight(event: Event) -> float:
+    """How much it matters: its severity squared, times the root of its rows."""
+    severity = min(max(event["peak_severity"] or 0.0, _LEAST_SEVERITY), _MOST_SEVERITY)
+    weight = severity**2 * math.sqrt(max(event["count"], 1))
+    return weight * _ALARM_WEIGHT if event["kind"] == ALARM else weight

@@ -1,5 +1,6 @@
 """The one scoring path: a state and a batch in; scores, events and the next state out."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -8,24 +9,23 @@ import numpy as np
 import polars as pl
 
 from engine.control import subgroups
-from engine.control.chart import Chart, Judged, recalled
+from engine.control.chart import Chart, Judged
 from engine.control.points import Points, labelled
 from engine.control.scheme import Scheme, interleaved
 from engine.control.spec import Spec
-from engine.detect.events.alarms import merge_alarms
-from engine.detect.events.episodes import merge_episodes
-from engine.detect.events.evidence import Evidence
+from engine.detect.coverage import NO_READINGS, NOT_RUNNING
+from engine.detect.diagnosis.evidence import Evidence
 from engine.detect.events.finding import Finding
-from engine.detect.state import State, Track
+from engine.detect.events.gaps import Gap, gaps_in
+from engine.detect.events.track import Track
+from engine.detect.state import State
 from engine.errors import ScoreError
 from engine.stats.arrays import Ints, Mask
 
-# Diagnosis is imported where it is used, so that scoring a small file does not pay for it.
+# Events and diagnosis are imported where they are used, so that plain scoring does not pay.
 if TYPE_CHECKING:
     from engine.detect.diagnosis.diagnosis import Diagnosis
     from engine.detect.event_table import Event
-
-NO_READINGS, NOT_RUNNING = "no readings", "not running"
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,42 +40,25 @@ class Portion:
 
     def evidence(self, at: Ints) -> Evidence:
         """Of the points at these positions among its own."""
-        points, standing, memories = self.points[at], self.judged.standing, self.before.memories
-        expected = {
-            one.name: one.expected(self.points, recalled(one, memories), at)
-            for one in self.chart.expectations[1:]
-        }
-        return Evidence(
-            points.rows,
-            standing.severity[at],
-            np.ones(len(at), np.int64) if points.sizes is None else points.sizes,
-            np.zeros(len(at), bool) if points.phase_one is None else points.phase_one,
-            points.finite(),
-            expected,
-            standing.accuser[at],
-            standing.top[at],
-            standing.side[at],
+        return Evidence.of(
+            self.chart.expectations[1:], self.points, self.judged.standing, self.before.memories, at
         )
 
-    def merged(self, spec: Spec, first: int, after: State) -> tuple[list[Finding], Track]:
-        """Its findings and next track, in a batch that began at point `first` and left `after`."""
-        chart, before = self.chart, self.before
-        out = np.flatnonzero(self.judged.standing.severity > 1)
-        alarms = merge_alarms(
-            self.points[out], first + self.at[out], self.evidence(out), before.alarm, spec.off_delay
-        )
-        going = alarms[-1] if alarms and alarms[-1].reaches(after.points, spec.off_delay) else None
-        episodes = merge_episodes(chart, self.points, after.rows, before.memories, before.episodes)
-        findings = [
-            Finding(chart, one, one is going) for one in alarms if one.is_event(spec.on_delay)
-        ]
-        findings += [Finding(chart, one, False) for one in episodes.ended]
+    def followed(self, spec: Spec, before: int, after: int) -> tuple[list[Finding], Track]:
+        """Its findings and next track, in a batch that took the count of points to `after`."""
+        from engine.detect.events.tracker import tracked
+
+        over, track = tracked(self.chart, self.points, self.judged, self.before, spec)
+        if len(self.at):
+            track = replace(track, last_point=before + int(self.at[-1]) + 1)
+        # While another mode runs, or none, its faults wait for its next point.
+        watching = after - track.last_point <= spec.off_delay
+        findings = [Finding(self.chart, fault, open=False, over=True) for fault in over]
         findings += [
-            Finding(chart, one, True)
-            for one in episodes.going
-            if chart.station_check(one.kind).is_event(one)
+            Finding(self.chart, fault, open=watching and fault.is_open, over=False)
+            for fault in track.faults
         ]
-        return findings, Track({**self.judged.memories, **episodes.memories}, going, episodes.going)
+        return [found for found in findings if found.fault.is_event(spec.on_delay)], track
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,24 +70,32 @@ class Step:
     portions: list[Portion]
     scoring_state: State  # enough for the next batch's scores, though not its events; much quicker
     _scheme: Scheme
+    _before: State
+    _rows: Points
+    _unwatched: Sequence[str]
     _last: bool
 
     @cached_property
     def events(self) -> pl.DataFrame:
-        """The events that ended in this batch, diagnosed; after the last batch, all that remain."""
-        return self._table([found for found in self.findings if self._last or not found.open])
+        """The events that are over for good as of this batch; after the last, all that remain."""
+        return self._table(
+            [found for found in self.findings if self._last or found.over], self.gaps
+        )
 
     @cached_property
     def open_events(self) -> pl.DataFrame:
-        """The events that are still going on, as far as they have got."""
-        return self._table([found for found in self.findings if found.open])
+        """The events that are `open`, or so lately ended that they may still come back."""
+        return self._table([found for found in self.findings if not found.over], [])
 
     @cached_property
     def state(self) -> State:
-        tracks = {mode: track for mode, (_, track) in self._merged.items()}
+        tracks = {mode: track for mode, (_, track) in self._followed.items()}
         if self._last:
-            tracks = {mode: Track(track.memories) for mode, track in tracks.items()}
-        return replace(self.scoring_state, tracks=tracks)
+            tracks = {mode: replace(track, faults=[], runs=[]) for mode, track in tracks.items()}
+        coverage = self._before.coverage.after(
+            self._scheme, self._rows, self.scores, self._unwatched
+        )
+        return replace(self.scoring_state, tracks=tracks, newest=self._gaps[1], coverage=coverage)
 
     @property
     def stations(self) -> list[str]:
@@ -112,13 +103,17 @@ class Step:
 
     @property
     def findings(self) -> list[Finding]:
-        return [found for findings, _ in self._merged.values() for found in findings]
+        return [found for findings, _ in self._followed.values() for found in findings]
 
-    def diagnosed(self) -> list["Event"]:
-        """Both the ended and the open events, earliest first."""
+    @property
+    def gaps(self) -> list[Gap]:
+        return self._gaps[0]
+
+    def diagnosed(self, findings: Sequence[Finding], gaps: Sequence[Gap]) -> list["Event"]:
+        """Some of its own as events, earliest first."""
         from engine.detect.event_table import events_of
 
-        return events_of(self._scheme, self.findings)
+        return events_of(self._scheme, findings, gaps, self.scoring_state.zone)
 
     def locate(self, at: int) -> tuple[Chart, Evidence]:
         """The chart that judged the point at this position, and that point."""
@@ -135,20 +130,29 @@ class Step:
         chart, evidence = self.locate(at)
         return Diagnosis.of(chart, self._scheme.units, evidence)
 
-    def _table(self, findings: list[Finding]) -> pl.DataFrame:
-        from engine.detect.event_table import events_of, table_of
+    def _table(self, findings: list[Finding], gaps: list[Gap]) -> pl.DataFrame:
+        from engine.detect.event_table import table_of
 
-        return table_of(self._scheme, events_of(self._scheme, findings))
+        return table_of(self._scheme, self.diagnosed(findings, gaps), self.scoring_state.zone)
 
     @cached_property
-    def _merged(self) -> dict[str, tuple[list[Finding], Track]]:
-        spec, after = self._scheme.spec, self.scoring_state
-        first = after.points - len(self.points)
-        return {one.chart.mode: one.merged(spec, first, after) for one in self.portions}
+    def _followed(self) -> dict[str, tuple[list[Finding], Track]]:
+        counts = self._before.points, self.scoring_state.points
+        return {one.chart.mode: one.followed(self._scheme.spec, *counts) for one in self.portions}
+
+    @cached_property
+    def _gaps(self) -> tuple[list[Gap], int | None]:
+        pauses = self._scheme.pauses if self._scheme.chart.station_checks else None
+        return gaps_in(pauses, self._rows, self._before.newest) if pauses else ([], None)
 
 
-def step(scheme: Scheme, state: State, rows: Points, *, last: bool) -> Step:
-    """Score `rows`. Unless they are the `last`, an unfinished subgroup waits for the next batch."""
+def step(
+    scheme: Scheme, state: State, rows: Points, *, last: bool, unwatched: Sequence[str] = ()
+) -> Step:
+    """Score `rows`. Unless they are the `last`, an unfinished subgroup waits for the next batch.
+
+    `unwatched` are the stations of the data that the scheme does not have.
+    """
     spec, points, running = scheme.spec, rows, None
     stopped, pending = state.stopped, state.pending
     if spec.condition and rows.running is not None:
@@ -168,15 +172,9 @@ def step(scheme: Scheme, state: State, rows: Points, *, last: bool) -> Step:
         scores = scores.with_columns(_why_unscored(scores, portions, running, points.unsure))
     tracks = {one.chart.mode: Track(dict(one.judged.memories)) for one in portions}
     counts = state.rows + len(rows), state.points + len(points)
-    after = State(state.baseline, *counts, stopped, pending, tracks)
-    return Step(scores, points, portions, after, scheme, last)
-
-
-def unscored_reasons(scores: pl.DataFrame) -> pl.Series:
-    """Why each point that has no score has none, in order."""
-    if "unscored" in scores:
-        return scores["unscored"].drop_nulls()
-    return pl.repeat(NO_READINGS, scores["severity"].null_count(), eager=True)
+    zone = state.zone if rows.time is None else getattr(rows.time.dtype, "time_zone", None)
+    after = State(state.baseline, *counts, stopped, pending, tracks, zone)
+    return Step(scores, points, portions, after, scheme, state, rows, unwatched, last)
 
 
 def _why_unscored(

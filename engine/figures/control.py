@@ -8,14 +8,12 @@ import plotly.graph_objects as go
 import polars as pl
 
 from engine.baseline.baseline import Baseline
-from engine.control.checks import HEALTH
 from engine.control.checks.row_check import RowCheck
-from engine.control.checks.station_check import SlowDrift
 from engine.figures import style
+from engine.figures.lanes import with_lanes
 from engine.figures.timeline import BUCKETS, Timeline, thinned
-from engine.studies.study import ROW, Study
+from engine.studies.study import ROW, SlowDrift, Study
 
-_LANE_COLOURS = {"drift": style.ORANGE, "flat": style.PURPLE}  # any other kind is grey
 _MOST_STATIONS = 30
 _FAR = 6  # sd at the ends of the heat map's scale
 
@@ -51,10 +49,10 @@ def control_chart(study: Study, window: tuple[int, int], marked: int | None = No
     """T² where it alone decides, else severity. Every point carries its row as custom data."""
     plotted = deciding(study.baseline, study.scores)
     timeline = Timeline.of(study.table)
-    figure = against_limit(study.scores, plotted, timeline, window, 290, study.notable_spans)
+    figure = against_limit(study.scores, plotted, timeline, window, 290, _spans(study.events))
     if study.reference:
         timeline.shade(figure, study.baseline.reference, style.REFERENCE, "Reference")
-    _add_health(figure, study.events.filter("notable"), timeline, window)
+    with_lanes(figure, study.events, timeline, window)
     return _with_mark(figure, timeline, window, marked)
 
 
@@ -63,8 +61,8 @@ def monitor_chart(
 ) -> go.Figure:
     """Stored scores, as each row's baseline judged it; a line shows where that changed."""
     timeline, window = Timeline.of_scores(scores), (scores["row"][0], scores["row"][-1])
-    figure = against_limit(scores, SEVERITY, timeline, window, 290)
-    _add_health(figure, events, timeline, window)
+    figure = against_limit(scores, SEVERITY, timeline, window, 290, _spans(events))
+    with_lanes(figure, events, timeline, window)
     if (late := scores.filter("late").tail(BUCKETS)).height:
         rows, look = late["row"].to_numpy(), style.dots(style.PURPLE, 8, symbol="diamond-open")
         figure.add_scatter(
@@ -88,31 +86,10 @@ def _with_mark(
     return figure
 
 
-def _add_health(
-    figure: go.Figure, listed: pl.DataFrame, timeline: Timeline, window: tuple[int, int]
-) -> None:
-    """Drift, flat and dropout events as bars along the foot of the chart."""
-    seen = (pl.col("end_row") >= window[0]) & (pl.col("start_row") <= window[1])
-    for lane, kind in enumerate(sorted(HEALTH)):
-        events, colour = listed.filter(seen, kind=kind), _LANE_COLOURS.get(kind, style.GREY)
-        if events.height:
-            rows = events.select("start_row", "summary_row", "end_row", again="end_row").to_numpy()
-            who = [style.text(", ".join(names) or "many stations") for names in events["suspects"]]
-            figure.add_scatter(
-                x=timeline.at(rows.ravel()),
-                y=np.tile([1, 1, 1, np.nan], events.height) * (0.025 + 0.035 * lane),
-                yaxis="y2",
-                customdata=np.repeat(rows[:, 1], 4).tolist(),
-                text=np.repeat(who, 4).tolist(),
-                name=kind.capitalize(),
-                mode="lines+markers",
-                line=style.line(colour, 5),
-                hovertemplate=f"{kind.capitalize()}: %{{text}}<extra></extra>",
-                **style.dots(colour, 5, symbol="square"),
-            )
-    figure.update_layout(
-        yaxis2={"overlaying": "y", "range": [0, 1], "visible": False, "fixedrange": True}
-    )
+def _spans(events: pl.DataFrame) -> list[tuple[int, int]]:
+    """The first and last row of each notable event that has rows out of control, in order."""
+    alarms = events.filter("notable", pl.col("kinds").list.contains("alarm"))
+    return sorted(alarms.select("start_row", "end_row").rows())
 
 
 def against_limit(
@@ -137,9 +114,10 @@ def against_limit(
     shown, title = thinned(frame, "ratio", buckets), plotted.title
 
     def trace(part: pl.DataFrame, label: str, mode: str, **look: object) -> go.Scatter:
-        rows = part["row"].to_numpy()
+        rows, y = part["row"].to_numpy(), part["y"].to_numpy()
+        if "lines" in mode:
+            rows, y = timeline.line(rows, y)
         hover = f"{title} %{{y:.4~g}}<br>%{{x}}<br>Row %{{customdata:,}}<extra></extra>"
-        y = part["y"].to_numpy()
         return go.Scatter(
             x=timeline.at(rows),
             y=y,
@@ -183,7 +161,11 @@ def against_limit(
             "Could be chance",
             style.dots(style.ORANGE, 7, symbol="circle-open", line={"width": 1.5}),
         ),
-        (beyond.filter(serious), "Alarm", style.dots(style.ALARM, 7 if serious.sum() < 150 else 4)),
+        (
+            beyond.filter(serious),
+            "Alarm",
+            style.dots(style.ALARM, 7 if serious.sum() < 150 else 4),
+        ),
     ):
         if part.height:
             traces.append(trace(_one_per_bucket(part, window, buckets), label, "markers", **look))
@@ -214,7 +196,7 @@ def part_chart(study: Study, check: RowCheck, window: tuple[int, int]) -> go.Fig
         timeline,
         window,
         190 if few else 110,
-        study.notable_spans,
+        _spans(study.events),
         150,
     )
     if not np.isnan(figure.data[0].y).any():  # nothing is clicked here, and dots are slow to draw
@@ -233,10 +215,11 @@ def part_chart(study: Study, check: RowCheck, window: tuple[int, int]) -> go.Fig
 def slow_drift_chart(study: Study, found: SlowDrift) -> go.Figure:
     """How far the station was from what the others imply, block by block."""
     timeline, unit = Timeline.of(study.table), study.baseline.units.get(found.station)
+    offsets = study.offsets(found.station)
     course = go.Scatter(
-        x=timeline.at(found.course["row"]),
+        x=timeline.at(offsets["row"]),
         hovertemplate="%{y:+.3~g}<br>%{x}<extra></extra>",
-        **style.trace_of(found.course["offset"].to_numpy(), style.BLUE, 2),
+        **style.trace_of(offsets["offset"].to_numpy(), style.BLUE, 2),
     )
     figure = style.figure(
         170,
@@ -282,7 +265,10 @@ def _within(rows: np.ndarray, spans: Sequence[tuple[int, int]] | None) -> np.nda
         return np.full(len(rows), spans is None)
     starts, ends = np.array(spans).T
     at = np.searchsorted(starts, rows, side="right") - 1
-    return (at >= 0) & (rows <= np.maximum.accumulate(ends)[at])
+    inside = (at >= 0) & (rows <= np.maximum.accumulate(ends)[at])
+    # An average stays high for some rows after the fault that raised it.
+    run = np.cumsum(np.diff(rows, prepend=rows[:1]) > 1)
+    return np.isin(run, run[inside])
 
 
 def _one_per_bucket(beyond: pl.DataFrame, window: tuple[int, int], buckets: int) -> pl.DataFrame:

@@ -7,11 +7,12 @@ import polars as pl
 from engine.detect.diagnosis.diagnosis import LEVEL, Diagnosis
 from engine.figures import style
 from engine.figures.timeline import Timeline, thinned
+from engine.stats.arrays import Floats, Ints
 from engine.studies.study import Study
 
 _MOST_BARS = 10
 _HEIGHT = 300
-_TRACED_ROWS = 50_000
+_IN_VIEW, _MARGIN = 250, 50  # rows; in more, a single reading would be hard to see
 
 
 def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
@@ -55,6 +56,15 @@ def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
     )
 
 
+def _outline(band: pl.DataFrame, timeline: Timeline) -> tuple[Ints, Floats]:
+    """The rows and values of a closed shape for each part of the band between gaps in time."""
+    rows, low, high = (band[name].to_numpy() for name in ("row", "low", "high"))
+    parts = np.split(np.arange(len(rows)), timeline.breaks(rows))
+    around = [rows[np.concatenate([at, at[::-1], at[:1]])] for at in parts]
+    edges = [np.concatenate([high[at], low[at[::-1]], np.nan * at[:1]]) for at in parts]
+    return np.concatenate(around), np.concatenate(edges)
+
+
 def _station_trace(
     trace: pl.DataFrame,
     timeline: Timeline,
@@ -64,19 +74,19 @@ def _station_trace(
 ) -> go.Figure:
     """A station's readings in its expected band, with the diagnosed `row` marked."""
     shown, here = thinned(trace, "reading", 400), trace.filter(row=row)
-    x, band = timeline.at(shown["row"]), shown.drop_nulls("low")
-    around = timeline.at(band["row"])
+    rows, readings = timeline.line(shown["row"].to_numpy(), shown["reading"].to_numpy())
+    around, edge = _outline(shown.drop_nulls("low"), timeline)
     traces = [
         go.Scatter(
-            x=np.append(around, around[::-1]),
-            y=np.append(band["high"], band["low"][::-1]),
+            x=timeline.at(around),
+            y=edge,
             name=f"Expected ({LEVEL:.0%})",
             mode="none",
             fill="toself",
             fillcolor=style.BAND,
             hoverinfo="skip",
         ),
-        go.Scatter(x=x, name="Reading", **style.trace_of(shown["reading"].to_numpy(), style.BLUE)),
+        go.Scatter(x=timeline.at(rows), name="Reading", **style.trace_of(readings, style.BLUE)),
         go.Scatter(
             x=timeline.at(here["row"]),
             y=here["reading"].to_numpy(),
@@ -96,12 +106,17 @@ def _station_trace(
     return figure
 
 
-def trace_in(
-    study: Study, found: Diagnosis, station: str, view: tuple[int, int], span: tuple[int, int]
-) -> go.Figure:
-    """Between the rows of `view`, as far as the study has them, with the event's `span` shaded."""
-    first = max(view[0], study.first_row, found.row - _TRACED_ROWS)
-    last = min(view[1], study.first_row + len(study.table) - 1, found.row + _TRACED_ROWS)
+def _view_of(span: tuple[int, int], row: int) -> tuple[int, int]:
+    """The rows that show an event over that `span` best: around the quoted `row`, and its onset."""
+    first, last = max(span[0], row - _IN_VIEW), min(span[1], row + _IN_VIEW)
+    margin = max(_MARGIN, (last - first) // 3)
+    return first - margin, last + margin
+
+
+def trace_in(study: Study, found: Diagnosis, station: str, span: tuple[int, int]) -> go.Figure:
+    """Around the diagnosed row, as far as the study has rows, with the event's `span` shaded."""
+    first, last = _view_of(span, found.row)
+    first, last = max(first, study.first_row), min(last, study.first_row + len(study.table) - 1)
     timeline, unit = Timeline.of(study.table, study.first_row), study.baseline.units.get(station)
     shaded = max(first, span[0]), min(last, span[1])
     return _station_trace(

@@ -80,11 +80,12 @@ def stacked_traces(table: Table, reference: list[tuple[int, int]], first: list[s
         ends = [_range(usual, 0.002), _range(y, 0.1)]
         low, high = np.min(ends), np.max(ends)
         at = extremes(y, 500)
-        scaled = np.clip((y[at] - (low + high) / 2) / (1.8 * (high - low) or 1.0), -0.65, 0.65)
+        rows, y = timeline.line(at + 1, y[at])
+        scaled = np.clip((y - (low + high) / 2) / (1.8 * (high - low) or 1.0), -0.65, 0.65)
         traces.append(
             go.Scatter(
-                x=timeline.at(at + 1),
-                customdata=y[at],
+                x=timeline.at(rows),
+                customdata=y,
                 showlegend=False,
                 hovertemplate="%{customdata:.6~g}<br>%{x}<extra></extra>",
                 **style.trace_of(j - scaled, style.BLUE, 0.8),

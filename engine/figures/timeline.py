@@ -8,10 +8,14 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from engine.control.pauses import LONG_STEP
 from engine.reading import Table
+from engine.reading.time.ordering import typical_step
 from engine.stats.arrays import Floats, Ints
 
 BUCKETS = 500
+_VISIBLE = 500  # a gap narrower than this share of a chart is too thin to see
+_STEPS = 10_000  # that the usual step is taken from
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +44,27 @@ class Timeline:
         return self.positions.dtype.kind == "M"
 
     def at(self, rows: Any) -> Any:
+        return self.positions[self._places(rows)]
+
+    def breaks(self, rows: Ints) -> Ints:
+        """The positions among some `rows`, in order, that come after a visible gap in time."""
+        if not self.timed or len(rows) < 2:
+            return rows[:0]
+        first, last = self._places(rows[[0, -1]])
+        steps = np.diff(self.positions[first : last + 1].astype(np.int64))
+        least = max(LONG_STEP * typical_step(np.cumsum(steps[:_STEPS])), steps.sum() / _VISIBLE)
+        after = first + 1 + np.flatnonzero(steps > least)
+        return np.unique(np.searchsorted(self._places(rows), after))
+
+    def line(self, rows: Ints, y: Floats) -> tuple[Ints, Floats]:
+        """The rows and values of a line, with a NaN that breaks it at each gap in time."""
+        at = self.breaks(rows)
+        return np.insert(rows, at, rows[at - 1]), np.insert(y.astype(float), at, np.nan)
+
+    def _places(self, rows: Any) -> Ints:
         if self.rows is None:
-            return self.positions[np.asarray(rows) - 1]
-        return self.positions[np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)]
+            return np.asarray(rows) - 1
+        return np.minimum(np.searchsorted(self.rows, rows), len(self.rows) - 1)
 
     def rows_between(self, start: Any, end: Any) -> tuple[int, int]:
         """The first and last row in a range, as plotly or a slider gives it; at least one."""

@@ -1,6 +1,7 @@
 """Scoring a monitor's new rows, and storing all that follows from them in one transaction."""
 
 import time
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -12,6 +13,8 @@ import polars as pl
 from engine import words
 from engine.analysis.classify.classifier import Classifier, load_classifier
 from engine.control.points import label
+from engine.detect.events.gaps import GAP
+from engine.detect.events.tally import ALARM, DRIFT
 from engine.detect.state import State
 from engine.errors import StationwatchError, WorkspaceError
 from engine.live.notify import messages
@@ -40,6 +43,7 @@ class Recorder:
         )
         fresh = replace(self.baseline.start(), rows=self.progress.rows)
         self._state = State.load(self.progress.state) if self.progress.state else fresh
+        self._marks: dict[str, object] = {}  # of the findings as they were last stored, by key
 
     def take(
         self, table: Table | None, cursor: bytes | None = None, repeats_until: int | None = None
@@ -76,7 +80,9 @@ class Recorder:
             heard_at=time.time(),
             state=step.state.to_json(),
         )
-        found = step.diagnosed()
+        marks = {found.key: found.mark for found in step.findings}
+        changed = [found for found in step.findings if self._marks.get(found.key) != found.mark]
+        events = step.diagnosed(changed, step.gaps)
         with workspace.database.transaction():
             moved = workspace.monitors.advance(monitor, after)
             workspace.history.add_readings(
@@ -85,8 +91,8 @@ class Recorder:
             workspace.history.add_scores(
                 monitor, step.scores, set((before.rows + 1 + late).tolist())
             )
-            going = self._logged(found)
-        self.progress, self._state, self._going = moved, step.state, going
+            going = self._logged(events, marks.keys())
+        self.progress, self._state, self._going, self._marks = moved, step.state, going, marks
         return len(table)
 
     def report(self, kind: str, problem: str | None) -> None:
@@ -111,21 +117,28 @@ class Recorder:
             [e for e in (*self._going, stored) if e["open"] and e is not known],
         )
 
-    def _logged(self, found: list[Event]) -> list[Event]:
-        """Each finding goes on from the open event that it matches, or is a new one."""
-        left = [event for event in self._going if event["kind"] not in OF_SOURCE]
-        going = [event for event in self._going if event["kind"] in OF_SOURCE]
-        for event in found:
-            known = next((other for other in left if _is_same(event, other)), None)
-            left = [other for other in left if other is not known]
-            going.append(self._put(event | self._recognised(event, known), known))
-        for event in left:
-            self._put(event | {"open": False}, event)
-        return [event for event in going if event["open"]]
+    def _logged(self, events: list[Event], keys: Collection[str]) -> list[Event]:
+        """Store new and changed events, and give all that are open. Any not in `keys` is over."""
+        going = {event["id"]: event for event in self._going}
+        was_silent = any(event["kind"] == "silent" for event in self._going)
+        for event in events:
+            known = self._workspace.events.with_key(self.monitor, event["key"]) or next(
+                (other for other in going.values() if _is_inherited(event, other)), None
+            )
+            # The silence that this gap ends has had its message.
+            told = event["kind"] == GAP and was_silent
+            stored = self._put(event | self._recognised(event, known), known, told=told)
+            going[stored["id"]] = stored
+        for event in list(going.values()):
+            if event["open"] and event["kind"] not in OF_SOURCE and event["key"] not in keys:
+                going[event["id"]] = self._put(event | {"open": False}, event)
+        return [event for event in going.values() if event["open"]]
 
-    def _put(self, event: Event, known: Event | None) -> Event:
+    def _put(self, event: Event, known: Event | None, *, told: bool = False) -> Event:
+        """A message goes out for a new event, and for a shelved one that reaches other stations."""
         stored = self._workspace.events.put(self.monitor, event, known and known["id"])  # type: ignore[arg-type]
-        if known is None and not is_shelved(stored):
+        spread = known and is_shelved(known) and set(stored["suspects"]) - set(known["suspects"])
+        if (known is None or spread) and not (told or is_shelved(stored)):
             channels = self.monitor.settings.channels
             self._workspace.outbox.add(stored["id"], channels, *messages.of_event(stored))
         return stored
@@ -138,7 +151,7 @@ class Recorder:
             or _size(first, last) != _size(first, known["end_row"])
             or not event["open"]
         )
-        if self._classifier and event["kind"] in ("alarm", "drift") and grown:
+        if self._classifier and event["kind"] in (ALARM, DRIFT) and grown:
             with suppress(StationwatchError):
                 table = self._workspace.history.readings(self.monitor, first, last)[1]
                 span = pl.DataFrame({"start_row": [1], "end_row": [len(table)]})
@@ -182,12 +195,14 @@ def _late(times: Ints | None, newest: int | None) -> tuple[Ints, int | None]:
     return np.flatnonzero(times < highest[1:]), int(highest[-1])
 
 
-def _is_same(event: Event, other: Event) -> bool:
-    """Stations that fell silent together may come back one by one, which splits their event."""
-    if any(event.get(name) != other[name] for name in ("kind", "start_row", "mode")):
+def _is_inherited(event: Event, other: Event) -> bool:
+    """Whether it goes on from an `other` that release 0.1.0 stored, without a key."""
+    if other["key"] or other["mode"] != event["mode"] or other["kind"] not in event["kinds"]:
         return False
     shared = set(event["suspects"]) & set(other["suspects"])
-    return event["kind"] == "alarm" or event["suspects"] == other["suspects"] or bool(shared)
+    return other["start_row"] == event["start_row"] and (
+        other["kind"] == ALARM or bool(shared) or not other["suspects"]
+    )
 
 
 def _size(first: int, last: int) -> int:

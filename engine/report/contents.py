@@ -14,11 +14,11 @@ from engine.live.notify import messages
 from engine.reading import Data
 from engine.report.page import Line, Report, Section
 from engine.studies.study import Study
-from engine.workspace.events import OF_SOURCE, Event
+from engine.workspace.events import WITHOUT_READINGS, Event
 from engine.workspace.monitors import Monitor
 from engine.workspace.workspace import Workspace
 
-_DIAGNOSED, _LISTED, _DRAWN_ROWS = 4, 200, 100_000
+_DIAGNOSED, _LISTED, _DRAWN_ROWS = 4, 1_000, 100_000
 
 
 def make_report(
@@ -35,33 +35,21 @@ def make_report(
         known = classifier.recognise(table, study.events[:_DIAGNOSED]) if classifier else None
         for event, found in zip(events, [] if known is None else known.to_dicts(), strict=False):
             event["summary"] = messages.event_sentence(found)
-    slow = [
-        Section(
-            "Slow drift: the reading less what the other stations imply",
-            one.summary,
-            [control.slow_drift_chart(study, one)],
-        )
-        for one in study.reported_slow_drifts
-    ]
-    lines = [
-        _line(
-            e,
-            "Could be chance" if not e["notable"] else "Still open" if e["open"] else "Ended",
-            e["summary"],
-        )
-        for e in sorted(events, key=lambda event: event["start_row"])
-    ]
+    sections, slow = [], {(one.station, one.start_row): one for one in study.slow_drifts}
+    for position, event in [(i, e) for i, e in enumerate(events) if _is_pictured(e)][:_DIAGNOSED]:
+        section = _section(study, study.explain_event(position), event, event["summary"])
+        # A small bias is lost in the readings themselves.
+        if drift := slow.get((*event["suspects"][:1], event["start_row"])):
+            heading = f"{section.heading}: the reading less what the other stations imply"
+            section = Section(heading, section.sentence, [control.slow_drift_chart(study, drift)])
+        sections.append(section)
+    lines = [_line(event, event["summary"]) for event in events[:_LISTED]]
     return Report(
         title,
         study.verdict,
         f"{table.extent()}. {study.reference.sentence(table) if study.reference else ''}",
         control.control_chart(study, (1, len(table))),
-        slow
-        + [
-            _section(study, study.explain_event(i), e, e["summary"])
-            for i, e in enumerate(events[:_DIAGNOSED])
-            if e["notable"]
-        ],
+        sections,
         lines,
         study.event_count - len(lines),
         [*_method(study.baseline), *table.notes],
@@ -79,7 +67,7 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
     )
     events, sections, lines = table.head(_LISTED).to_dicts(), [], []
     pressing = sorted(
-        (e for e in events if e["kind"] not in OF_SOURCE),
+        filter(_is_pictured, events),
         key=lambda e: (not e["open"], -(e["peak_severity"] or 1)),
     )
     for event in pressing[:_DIAGNOSED]:
@@ -97,14 +85,7 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
             remarks.append(f"Acknowledged by {event['acknowledged_by']}.")
         noted = notes.filter(event=event["id"]).reverse()
         remarks += [f"{who}: {text}" for who, text in noted["who", "text"].rows()]
-        lines.append(
-            _line(
-                event,
-                "Still open" if event["open"] else "Ended",
-                messages.event_sentence(event),
-                remarks,
-            )
-        )
+        lines.append(_line(event, messages.event_sentence(event), remarks))
     ends = [words.when(*scores["time", "row"].row(at)) for at in (0, -1) if scores.height]
     return Report(
         monitor.name,
@@ -120,8 +101,13 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
     )
 
 
+def _is_pictured(event: Event) -> bool:
+    return event["notable"] and event["kind"] not in WITHOUT_READINGS
+
+
 def _method(baseline: Baseline) -> list[str]:
-    size = f"{words.count(baseline.n, 'row')} of {words.count(len(baseline.stations), 'station')}"
+    in_service = set(baseline.stations) - set(baseline.spec.out_of_service)
+    size = f"{words.count(baseline.n, 'row')}, and judges {words.count(len(in_service), 'station')}"
     return [
         f"The baseline is '{baseline.method}', from {size}. {baseline.promise()}",
         *baseline.notes,
@@ -129,16 +115,19 @@ def _method(baseline: Baseline) -> list[str]:
     ]
 
 
-def _line(event: Event, status: str, sentence: str, remarks: list[str] | None = None) -> Line:
-    rows = "" if event["kind"] in OF_SOURCE else f"{event['end_row'] - event['start_row'] + 1:,}"
+def _line(event: Event, sentence: str, remarks: list[str] | None = None) -> Line:
+    rows = (
+        ""
+        if event["kind"] in WITHOUT_READINGS
+        else f"{event['end_row'] - event['start_row'] + 1:,}"
+    )
     start = words.when(event["start_time"], event["start_row"])
-    return Line(start, event["kind"].capitalize(), rows, status, sentence, remarks or [])
+    return Line(start, event["kind"].capitalize(), rows, event["status"], sentence, remarks or [])
 
 
 def _section(study: Study, found: Diagnosis, event: Event, sentence: str) -> Section:
     span, station = (event["start_row"], event["end_row"]), found.stations["station"][0]
-    view = span[0] - 50, (found.row if event["kind"] == "alarm" else span[1]) + 50
     heading = f"{event['kind'].capitalize()} from {words.when(event['start_time'], span[0])}"
     return Section(
-        heading, sentence, [contribution_bars(found), trace_in(study, found, station, view, span)]
+        heading, sentence, [contribution_bars(found), trace_in(study, found, station, span)]
     )

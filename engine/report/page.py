@@ -55,7 +55,7 @@ class Report:
 def _drawn(figure: go.Figure, width: int) -> Markup:
     figure = go.Figure(figure).update_layout(
         width=width,
-        height=270 if width > 400 else 230,
+        height=figure.layout.height if width > 400 else 230,
         font={"size": 10.5, "family": "system-ui, sans-serif"},
     )
     return Markup('<div data-figure="{}"></div>').format(figure.to_json())

@@ -12,21 +12,32 @@ from engine.baseline.baseline import Baseline
 from engine.baseline.fitting import fit, own_rows, spec_of
 from engine.baseline.reference.choice import Reference, choose_reference
 from engine.control import sensitivity
-from engine.control.checks.station_check import SlowDrift
 from engine.control.points import labelled
 from engine.control.scheme import interleaved
 from engine.control.spec import Spec
 from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.detect.event_table import Event, diagnosed, in_order, table_of
-from engine.detect.events.alarms import Alarm
+from engine.detect.diagnosis.evidence import Quote
+from engine.detect.event_table import Event, table_of
+from engine.detect.events.tally import DRIFT
+from engine.detect.events.window import residuals_of
 from engine.detect.step import Step, step
 from engine.reading import Data, Table, read
 from engine.stats.series.drift import untangled
-from engine.studies.ranking import Ranked, ranked
-from engine.studies.verdict import Verdict, open_alarm, verdict_of
+from engine.studies.verdict import Outstanding, Verdict, rank, verdict_of
 
-LISTED = 200  # events that are diagnosed without being asked for
 ROW = "\0row"  # a column name that no station can have
+_BLOCKS, _SAMPLED_ROWS = 60, 20_000  # of the picture of a slow drift
+_PHASE_ONE = 2 / 3  # of the rows; an automatic reference is half of them, or else all
+
+
+@dataclass(frozen=True)
+class SlowDrift:
+    """A bias that has lasted to the end of the table, too small for an alarm."""
+
+    station: str
+    start_row: int
+    offset: float  # from what the other stations imply, in its units
+    summary: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +51,23 @@ class Study:
 
     @cached_property
     def step(self) -> Step:
-        rows = self.baseline.rows_of(self.table, self.first_row)
-        if self.reference:
-            rows = replace(rows, phase_one=own_rows(self.baseline, len(rows)))
-        start = replace(self.baseline.start(), rows=self.first_row - 1)
-        return step(self.baseline, start, rows, last=True)
+        baseline = self.baseline
+        rows = baseline.rows_of(self.table, self.first_row)
+        if self.is_phase_one:
+            rows = replace(rows, phase_one=own_rows(baseline, len(rows)))
+        start = replace(baseline.start(), rows=self.first_row - 1)
+        return step(baseline, start, rows, last=True, unwatched=baseline.unwatched(self.table))
+
+    @property
+    def is_phase_one(self) -> bool:
+        """Whether most of the table is the reference, whose rows then get their Phase I limits.
+
+        Otherwise every row is judged as a monitor would judge it.
+        """
+        return bool(self.reference) and self.baseline.n > len(self.table) * _PHASE_ONE
 
     @cached_property
     def scores(self) -> pl.DataFrame:
-        """Reference rows are judged by their Phase I limits, all others as new rows."""
         return self.step.scores
 
     @property
@@ -57,43 +76,29 @@ class Study:
 
     @cached_property
     def events(self) -> pl.DataFrame:
-        """The `LISTED` most pressing first. One that is not `notable` may well be chance."""
-        listed = self._ranked[:LISTED]
-        table = table_of(self.baseline, [diagnosed(self.baseline, one.group) for one in listed])
-        return table.with_columns(notable=pl.Series([e.notable for e in listed], dtype=pl.Boolean))
+        """The most pressing first. One that is not `notable` may well be chance."""
+        return self._table_of(self._ranked)
 
     def all_events(self) -> pl.DataFrame:
-        """Every event, in time order."""
-        return in_order(self.step.events)
-
-    @cached_property
-    def notable_spans(self) -> list[tuple[int, int]]:
-        """The first and last row of every notable alarm."""
-        alarms = (event.what for event in self._ranked if event.notable and event.is_alarm)
-        return sorted((alarm.start_row, alarm.end_row) for alarm in alarms)
+        """The same events, in time order."""
+        return self._table_of(self._events)
 
     @cached_property
     def slow_drifts(self) -> list[SlowDrift]:
-        """The clearest first, of the stations whose offset no open, notable event gives."""
-        sized = self.events.filter("notable", "open", pl.col("offset").is_not_null())
-        told, found = {names[0] for names in sized["suspects"]}, []
-        for portion in self.step.portions:
-            for check in portion.chart.station_checks:
-                for one in check.look_back(portion.points, self.baseline.units):
-                    if one.station not in told:
-                        told.add(one.station)
-                        found.append(one)
-        return found
-
-    @property
-    def reported_slow_drifts(self) -> list[SlowDrift]:
-        """None while the process is out of control, as the alarm outranks them."""
-        return [] if open_alarm(self._ranked) else self.slow_drifts
+        """The notable drifts that are still open, the clearest first."""
+        return [
+            SlowDrift(event["suspects"][0], event["start_row"], event["offset"], event["summary"])
+            for event in self._ranked
+            if event["kind"] == DRIFT and event["open"] and event["notable"] and event["suspects"]
+        ]
 
     @cached_property
     def verdict(self) -> Verdict:
-        slow, doubt = [one.summary for one in self.reported_slow_drifts], self.reference_in_doubt
-        return verdict_of(self.baseline, self.scores, self._ranked, slow, reference_in_doubt=doubt)
+        found = verdict_of(self.step.state, Outstanding.of(self._events))
+        if not self.reference_in_doubt:
+            return found
+        doubt = "If these rows are normal too, the reference should be longer."
+        return replace(found, detail=f"{found.detail} {doubt}")
 
     @property
     def reference_in_doubt(self) -> bool:
@@ -105,19 +110,25 @@ class Study:
 
     def explain_event(self, position: int) -> Diagnosis:
         """Of the event at that position in `events`."""
-        event = self._ranked[position]
-        if isinstance(event.what, Alarm):
-            return Diagnosis.of(event.found.chart, self.baseline.units, event.what.evidence)
-        return self.explain_as(diagnosed(self.baseline, event.group))
+        return self.explain_as(self._ranked[position])
 
     def explain_row(self, row: int) -> Diagnosis:
         return self.step.explain(self.step.points.index_of(row))
 
     def explain_as(self, event: Event) -> Diagnosis:
-        """The numbers behind an event that has been diagnosed, at the row that it quotes."""
-        chart, evidence = self.step.locate(self.step.points.index_of(event["summary_row"]))
-        told = event["expectation"], event["suspects"], event["summary"]
-        return Diagnosis.as_told(chart, self.baseline.units, evidence, *told)
+        """The evidence that an event was raised on.
+
+        A gap has none, nor has an event of release 0.1.0; the row that it quotes is judged again.
+        """
+        if quote := event["quote"]:
+            [chart] = [one for one in self.baseline.charts if one.mode == (event["mode"] or "")]
+        else:
+            chart, evidence = self.step.locate(self.step.points.index_of(event["summary_row"]))
+            blamed = tuple(j for j, name in enumerate(chart.stations) if name in event["suspects"])
+            named = event.get("expectation") or chart.expectations[0].name
+            quote = Quote(evidence, named, blamed, "stations" if blamed else "process-wide")
+        found = Diagnosis.of_quote(chart, self.baseline.units, quote)
+        return found.as_told(event["suspects"], event["summary"], lasting=DRIFT in event["kinds"])
 
     def rows_behind(self, rows: Iterable[int]) -> list[int]:
         """The table rows of the points at these rows: with subgroups, all of each one's."""
@@ -138,6 +149,19 @@ class Study:
             "high": expected + half,
         }
         return labelled(points, pl.DataFrame(columns, nan_to_null=True))
+
+    def offsets(self, station: str) -> pl.DataFrame:
+        """row and offset: its median residual, given the other stations, block by block."""
+        parts = []
+        for portion in self.step.portions:
+            if station in portion.chart.stations and (n := len(portion.points)):
+                points = portion.points[:: -(-n // _SAMPLED_ROWS)]
+                aside = np.array([portion.chart.stations.index(station)])
+                offset = residuals_of(portion.chart.model, points.finite(), aside)[0][:, 0]
+                parts.append(pl.DataFrame({"row": points.rows, "offset": offset}, nan_to_null=True))
+        block = (pl.col("row") - self.first_row) * _BLOCKS // len(self.table)
+        found = pl.concat(parts).group_by(block=block).median()
+        return found.select(pl.col("row").cast(pl.Int64), "offset").sort("row")
 
     def deviations(self, first: int, last: int, buckets: int, *, given: bool) -> pl.DataFrame:
         """ROW, then each station's z in the worst row of each stretch between two rows.
@@ -164,9 +188,16 @@ class Study:
             )
         return interleaved(parts, len(rows)).insert_column(0, pl.Series(ROW, rows))
 
+    def _table_of(self, events: list[Event]) -> pl.DataFrame:
+        return table_of(self.baseline, events, self.step.scoring_state.zone)
+
     @cached_property
-    def _ranked(self) -> list[Ranked]:
-        return ranked(self.baseline, self.step)
+    def _events(self) -> list[Event]:
+        return self.step.diagnosed(self.step.findings, self.step.gaps)
+
+    @cached_property
+    def _ranked(self) -> list[Event]:
+        return sorted(self._events, key=rank)
 
 
 def study(data: Data, *, spec: Spec | None = None, **choices: Any) -> Study:

@@ -1,102 +1,126 @@
-"""A whole table's state in a headline."""
+"""The state of a study or a monitor in a headline."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-import polars as pl
-
 from engine import words
-from engine.control.scheme import Scheme
-from engine.detect.event_table import diagnosed
-from engine.detect.step import NOT_RUNNING, unscored_reasons
-from engine.studies.ranking import Ranked
+from engine.detect.coverage import NOT_RUNNING, Coverage
+from engine.detect.event_table import Event
+from engine.detect.events.tally import ALARM, DRIFT
+from engine.detect.state import State
 
 _BLIND = 3  # points without a score at the end, from which the present state is unknown
+_TOLD = 3  # open events whose diagnosis is given
+_NAMED = 6  # stations, for each reason why they were not judged
+
+Condition = Literal["in control", "needs attention", "out of control"]
 
 
 @dataclass(frozen=True)
 class Verdict:
-    state: Literal["in control", "needs attention", "out of control"]
+    state: Condition
     headline: str
     detail: str
     lead: tuple[str, ...] = ()  # the diagnoses of what is open and of what was worst
 
 
-def verdict_of(
-    scheme: Scheme,
-    scores: pl.DataFrame,
-    ranked: list[Ranked],
-    slow_drifts: Sequence[str],
-    *,
-    reference_in_doubt: bool,
-) -> Verdict:
-    """The verdict on a table, from its scores, its events and the sentences on its slow drifts.
+@dataclass(frozen=True)
+class Outstanding:
+    """The events that a verdict rests on."""
 
-    With `reference_in_doubt` it adds that the reference may be too short.
-    """
-    judged = scores["severity"].is_not_null().arg_true()
-    detail = _detail(scheme, scores)
-    if reference_in_doubt:
-        detail += " If these rows are normal too, the reference should be longer."
-    if judged.is_empty():
-        return Verdict("needs attention", "Nothing could be scored", detail)
+    going: Sequence[Event]  # the notable ones that are open
+    worst: Event | None  # of the notable ones that have ended
+    ended: int  # how many those are
+    every: int  # also those that could be chance
 
-    notable = [event for event in ranked if event.notable]
-    now = open_alarm(ranked) or next((event for event in notable if event.found.open), None)
-    lead = tuple(_told(scheme, event) for event in dict.fromkeys([now, *notable[:1]]) if event)
-    if now and now.is_alarm:
-        return Verdict("out of control", f"Out of control since {_start(now)}", detail, lead)
-    lead = (*lead, *slow_drifts) if now else (*slow_drifts, *lead)
-    if now:
-        return Verdict("needs attention", f"Needs attention since {_start(now)}", detail, lead)
-    earlier = f", after {words.count(len(notable), 'earlier event')}" if notable else ""
-    if scores.height - (after := judged[-1] + 1) >= _BLIND:
-        since = words.when(scores["time"][after], scores["row"][after])
-        if (why := unscored_reasons(scores)[-1]) != NOT_RUNNING:
-            return Verdict("needs attention", f"Not scored since {since}: {why}", detail, lead)
-        headline = f"Not running since {since}{earlier or '; in control until then'}"
-        return Verdict("needs attention" if lead else "in control", headline, detail, lead)
-    if slow_drifts:
-        who = "a station has" if len(slow_drifts) == 1 else f"{len(slow_drifts)} stations have"
-        return Verdict("needs attention", f"No alarm now, but {who} drifted", detail, lead)
-    if notable:
-        return Verdict("needs attention", f"In control now{earlier}", detail, lead)
-    by_chance = len(judged) * scheme.alpha
-    if len(ranked) > 3 * by_chance + 4 * np.sqrt(by_chance) + 3:
+    @classmethod
+    def of(cls, events: Sequence[Event]) -> "Outstanding":
+        notable = [event for event in events if event["notable"]]
+        ended = [event for event in notable if not event["open"]]
+        going = [event for event in notable if event["open"]]
+        return cls(going, min(ended, key=rank, default=None), len(ended), len(events))
+
+
+def rank(event: Event) -> tuple[bool, bool, bool, float, int]:
+    """Sorts the most pressing first: notable, then open, then an open alarm, then by weight."""
+    is_alarm = event["open"] and event["kind"] == ALARM
+    return (
+        not event["notable"],
+        not event["open"],
+        not is_alarm,
+        -event["weight"],
+        event["start_row"],
+    )
+
+
+def verdict_of(state: State, events: Outstanding) -> Verdict:
+    """After the rows that led to this `state`."""
+    coverage, unjudged = state.coverage, state.coverage.unjudged
+    detail = f"{_of_points(coverage)} {_of_stations(unjudged)}".strip()
+    going = sorted(events.going, key=rank)
+    lead = [event["summary"] for event in going[:_TOLD]]
+    if more := going[_TOLD:]:
+        lead.append(f"{words.count(len(more), 'more event is', 'more events are')} open.")
+    if (worst := events.worst) and not (going and going[0]["weight"] >= worst["weight"]):
+        dated = "" if _start(worst) in worst["summary"] else f", at {_start(worst)}"
+        lead.append(f"{'Over now' if going else 'Earlier'}{dated}: {worst['summary']}")
+    if going:
+        condition, since = _since(going)
+        return Verdict(condition, f"{condition.capitalize()} since {since}", detail, tuple(lead))
+
+    if not coverage.judged:
+        return Verdict("needs attention", "Nothing could be scored", detail, tuple(lead))
+    every = coverage.stations
+    scope = f" in {every - len(unjudged):,} of {every:,} stations" if unjudged else ""
+    earlier = f", after {words.count(events.ended, 'earlier event')}" if lead else ""
+    if (blind := coverage.blind) and blind.points >= _BLIND:
+        since = blind.since.when(state.zone)
+        if blind.why != NOT_RUNNING:
+            headline = f"Not scored since {since}: {blind.why}"
+            return Verdict("needs attention", headline, detail, tuple(lead))
+        headline = f"Not running since {since}{earlier or f'; in control until then{scope}'}"
+        return Verdict("needs attention" if lead else "in control", headline, detail, tuple(lead))
+    if lead:
+        return Verdict("needs attention", f"In control now{scope}{earlier}", detail, tuple(lead))
+    by_chance = coverage.judged * coverage.alpha
+    if events.every > 3 * by_chance + 4 * math.sqrt(by_chance) + 3:
         return Verdict("needs attention", "No event stands out, but there are too many", detail)
-    return Verdict("in control", "In control", detail)
+    return Verdict("in control", f"In control{scope}", detail)
 
 
-def open_alarm(ranked: list[Ranked]) -> Ranked | None:
-    """The notable alarm that is still going on, if there is one: the table is out of control."""
-    return next((one for one in ranked if one.notable and one.is_alarm and one.found.open), None)
+def _since(going: list[Event]) -> tuple[Condition, str]:
+    """What open events amount to, and since when. Beside an alarm, a drift counts as one."""
+    if going[0]["kind"] != ALARM:
+        return "needs attention", _start(min(going, key=lambda event: event["start_row"]))
+    off = [event for event in going if event["kind"] in (ALARM, DRIFT)]
+    return "out of control", _start(min(off, key=lambda event: event["start_row"]))
 
 
-def _detail(scheme: Scheme, scores: pl.DataFrame) -> str:
+def _of_points(coverage: Coverage) -> str:
     """How many points were flagged, how many chance would flag, and how many were not scored."""
-    judged, point = scores["severity"].count(), "subgroup" if scheme.spec.subgroup else "row"
-    expected = judged * scheme.alpha
+    if not coverage.stations:
+        return ""
+    point, expected = coverage.point, coverage.judged * coverage.alpha
     by_chance = f"about {expected:,.0f}" if expected >= 1 else "less than 1"
     detail = (
-        f"{scores['out_of_control'].sum():,} of {words.count(judged, point)} crossed the limit; "
+        f"{coverage.flagged:,} of {words.count(coverage.judged, point)} crossed the limit; "
         f"chance alone gives {by_chance}."
     )
-    if counts := sorted(unscored_reasons(scores).value_counts().rows()):
+    if counts := coverage.unscored.items():
         unscored = words.listing(f"{words.count(n, point)} ({why})" for why, n in counts)
         detail += f" Not scored: {unscored}."
     return detail
 
 
-def _told(scheme: Scheme, event: Ranked) -> str:
-    summary = diagnosed(scheme, event.group)["summary"]
-    if event.found.open:
-        return summary
-    if event.is_alarm:
-        return f"Earlier, in the alarm from {_start(event)}: {summary}"
-    return f"Earlier: {summary}"
+def _of_stations(unjudged: dict[str, str]) -> str:
+    groups = [
+        f"{words.names([name for name in unjudged if unjudged[name] == why], _NAMED)} ({why})"
+        for why in dict.fromkeys(unjudged.values())
+    ]
+    return f"Not judged: {'; '.join(groups)}." if groups else ""
 
 
-def _start(event: Ranked) -> str:
-    return words.when(event.what.start_time, event.what.start_row)
+def _start(event: Event) -> str:
+    return words.when(event["start_time"], event["start_row"])

@@ -10,14 +10,23 @@ from typing import Any
 import polars as pl
 
 from engine.control.checks import HEALTH
-from engine.detect.event_table import SCHEMA
+from engine.detect.diagnosis.evidence import Quote
+from engine.detect.event_table import SCHEMA, status
+from engine.detect.events.gaps import GAP
+from engine.detect.events.tally import ALARM
+from engine.detect.state_record import EVIDENCE_FORMAT, QuoteRecord
 from engine.errors import WorkspaceError
+from engine.stored.records import converted, recorded
+from engine.studies.verdict import Outstanding
 from engine.workspace.database import Database, local_user
 from engine.workspace.monitors import Monitor
+from engine.workspace.shelves import Shelves
 
-Event = dict[str, Any]  # the columns of `Events.table`; from `get`, also monitor_id and expectation
+# The columns of `Events.table`; from `get`, also monitor_id, key, weight and expectation.
+Event = dict[str, Any]
 OF_SOURCE = ("silent", "failure")
-OF_ROWS = ("alarm", *HEALTH)
+OF_ROWS = (ALARM, *HEALTH, GAP)
+WITHOUT_READINGS = (GAP, *OF_SOURCE)  # so there is nothing to diagnose
 KINDS = (*OF_ROWS, *OF_SOURCE)
 WAITING = "Needs attention"
 STATES = {
@@ -34,6 +43,7 @@ _FOUND: dict[str, Any] = SCHEMA | {
 _COLUMNS: dict[str, Any] = {"id": pl.Int64, "monitor": pl.String, **_FOUND, "cause": pl.String}
 _COLUMNS |= dict.fromkeys(("raised_at", "acknowledged_at", "shelved_until"), pl.Datetime("us"))
 _COLUMNS |= {"acknowledged_by": pl.String, "baseline": pl.Int64}
+_STORED = [name for name in (*_FOUND, "key", "weight") if name != "status"]
 _LONGEST_NOTE, _LONGEST_CAUSE = 10_000, 80
 
 
@@ -41,7 +51,7 @@ class Events:
     """Times are on the readings' own clock; `raised_at` and the like on this computer's."""
 
     def __init__(self, database: Database):
-        self._db = database
+        self._db, self._shelves = database, Shelves(database)
 
     def table(
         self,
@@ -52,12 +62,16 @@ class Events:
         text: str = "",
         most: int = -1,
     ) -> pl.DataFrame:
-        """Newest first. `state` is in `STATES`; `text` is sought in diagnoses, causes and notes."""
+        """Newest first. `state` is in `STATES`; `text` is sought in diagnoses, causes and notes.
+
+        An event is of the `kinds` if it showed as any of them.
+        """
         ids = None if monitors is None else json.dumps([monitor.id for monitor in monitors])
         rows = self._where(
             f"{STATES[state]} AND (?2 IS NULL OR events.monitor IN (SELECT value FROM "
             "json_each(?2))) "
-            "AND kind IN (SELECT value FROM json_each(?3)) AND (?4 = '' "
+            "AND EXISTS (SELECT 1 FROM json_each(kinds) JOIN json_each(?3) USING (value)) "
+            "AND (?4 = '' "
             "OR instr(lower(summary || suspects || coalesce(cause, '')), lower(?4)) OR EXISTS "
             "(SELECT 1 FROM journal WHERE event = events.id AND instr(lower(text), lower(?4)))) "
             "ORDER BY events.id DESC LIMIT ?5",
@@ -76,6 +90,35 @@ class Events:
 
     def going_on(self, monitor: Monitor) -> list[Event]:
         return self._where("events.monitor = ? AND open ORDER BY events.id", monitor.id)
+
+    def with_key(self, monitor: Monitor, key: str) -> Event | None:
+        """The one that the monitor's present baseline raised under that key."""
+        return next(
+            iter(self._where("events.baseline = ? AND key = ?", monitor.baseline, key)), None
+        )
+
+    def evidence(self, event: int) -> Quote | None:
+        """What it was raised on; None for a gap, the source, or an event of release 0.1.0."""
+        content = self._db.value("SELECT content FROM evidence WHERE event = ?", event)
+        return content and EVIDENCE_FORMAT.load(content, lambda record: converted(record, Quote))
+
+    def outstanding(self, monitor: Monitor) -> Outstanding:
+        """Those that are open or need attention, unless shelved. The source's count once ended."""
+        going = [
+            event
+            for event in self.going_on(monitor)
+            if event["notable"] and event["kind"] in OF_ROWS and not is_shelved(event)
+        ]
+        waiting, values = f"events.monitor = ? AND {STATES[WAITING]}", (monitor.id, time.time())
+        worst = self._where(
+            f"{waiting} AND notable AND NOT open ORDER BY weight DESC, start_row LIMIT 1", *values
+        )
+        [(ended, every)] = self._db.rows(
+            f"SELECT total(notable AND NOT open), total(baseline = ?) FROM events WHERE {waiting}",
+            monitor.baseline,
+            *values,
+        )
+        return Outstanding(going, next(iter(worst), None), int(ended), int(every))
 
     def waiting(self) -> dict[int, int]:
         """For each monitor's id, how many of its events need attention."""
@@ -120,14 +163,16 @@ class Events:
                     self._record(event, who, "acknowledged")
 
     def shelve(self, event: int, hours: float, *, who: str | None = None) -> None:
-        """Until then neither it nor others of its kind and suspect notify; 0 hours undoes that."""
+        """Until then no event of its kind in its stations notifies; 0 hours undoes that."""
         if not 0 <= hours <= 24 * 366:
             raise WorkspaceError(f"An event can be shelved for up to a year, not {hours!r} hours.")
         with self._db.transaction():
-            found = self.get(event)
-            for other in self._shelved(found["monitor_id"], found):
-                self._set(other["id"], {"shelved_until": None})
-            self._set(event, {"shelved_until": time.time() + 3_600 * hours if hours else None})
+            found, now = self.get(event), time.time()
+            monitor = found["monitor_id"]
+            self._shelves.put(monitor, found, now + 3_600 * hours)
+            affected = "events.id = ? OR (events.monitor = ? AND (open OR shelved_until > ?))"
+            for other in self._where(affected, event, monitor, now):
+                self._set(other["id"], {"shelved_until": self._shelves.until(monitor, other)})
             self._record(event, who, f"shelved for {hours:g} h" if hours else "took off the shelf")
 
     def note(self, event: int, text: str, *, who: str | None = None) -> None:
@@ -145,31 +190,27 @@ class Events:
             self._record(event, who, "labelled the cause" if cause else "removed the cause", cause)
 
     def put(self, monitor: Monitor, found: Event, known: int | None) -> Event:
-        """Store a finding as a new event, or as the present state of a `known` one."""
-        values = {name: _stored(found[name]) for name in (*_FOUND, "expectation") if name in found}
-        if known is not None:
-            self._set(known, values)
-            return self.get(known)
-        values |= {"monitor": monitor.id, "baseline": monitor.baseline, "raised_at": time.time()}
-        values["shelved_until"] = max(
-            (e["shelved_until"] for e in self._shelved(monitor.id, found)), default=None
-        )
-        names, marks = ", ".join(values), ", ".join("?" * len(values))
-        return self.get(
-            self._db.value(
+        """Store a finding as a new event, or as the present state of a `known` one.
+
+        It is shelved for as long as all of its stations are, so it leaves the shelf if it spreads.
+        """
+        values = {name: _stored(found[name]) for name in _STORED if name in found}
+        if known is None:
+            values |= {"monitor": monitor.id, "baseline": monitor.baseline}
+            values |= {
+                "raised_at": time.time(),
+                "kinds": _stored(found.get("kinds", [found["kind"]])),
+            }
+            names, marks = ", ".join(values), ", ".join("?" * len(values))
+            known = self._db.value(
                 f"INSERT INTO events ({names}) VALUES ({marks}) RETURNING id", *values.values()
             )
-        )
-
-    def _shelved(self, monitor: int, like: Event) -> list[Row]:
-        rows = self._db.rows(
-            "SELECT id, suspects, shelved_until FROM events WHERE monitor = ? AND shelved_until "
-            "> ? AND kind = ?",
-            monitor,
-            time.time(),
-            like["kind"],
-        )
-        return [row for row in rows if json.loads(row["suspects"])[:1] == like["suspects"][:1]]
+        until = self._shelves.until(monitor.id, found)
+        self._set(known, values | {"shelved_until": until})
+        if quote := found.get("quote"):
+            content = EVIDENCE_FORMAT.encode(recorded(quote, QuoteRecord))
+            self._db.rows("INSERT OR REPLACE INTO evidence VALUES (?, ?)", known, content)
+        return self.get(known)
 
     def _record(self, event: int, who: str | None, action: str, text: str = "") -> None:
         self._db.record(who, self.get(event)["monitor_id"], event, action, text)
@@ -198,14 +239,17 @@ def _stored(value: Any) -> Any:
 
 
 def _restored(row: Row) -> Event:
-    event = {name: row[name] for name in _COLUMNS}
+    event = {name: row[name] for name in (*_COLUMNS, *_STORED) if name != "status"}
     event |= {name: _moment(row[name]) for name in _COLUMNS if _COLUMNS[name] == pl.Datetime}
     return event | {
         "monitor": row["name"],
         "monitor_id": row["monitor"],
         "expectation": row["expectation"],
         "suspects": json.loads(row["suspects"]),
+        "kinds": json.loads(row["kinds"]),
         "open": bool(row["open"]),
+        "notable": bool(row["notable"]),
+        "status": status(event),
     }
 
 

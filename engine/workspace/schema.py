@@ -114,4 +114,33 @@ MIGRATIONS = [
     UPDATE events SET expectation = 'forecast'
     WHERE kind = 'alarm' AND instr(summary, '; its last readings ')
     """,
+    # One event per fault. It keeps its evidence, and a shelf belongs to a station, not to an event.
+    """
+    ALTER TABLE events ADD COLUMN key TEXT;
+    ALTER TABLE events ADD COLUMN kinds TEXT;
+    ALTER TABLE events ADD COLUMN occurrences INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE events ADD COLUMN notable INTEGER NOT NULL DEFAULT 1;
+    ALTER TABLE events ADD COLUMN weight REAL NOT NULL DEFAULT 0;
+    ALTER TABLE events ADD COLUMN reading REAL;
+    ALTER TABLE events ADD COLUMN expected REAL;
+    ALTER TABLE events ADD COLUMN low REAL;
+    ALTER TABLE events ADD COLUMN high REAL;
+    UPDATE events SET kinds = json_array(kind), weight = coalesce(peak_severity, 0);
+    CREATE INDEX events_by_key ON events (baseline, key);
+    CREATE TABLE evidence (
+        event INTEGER PRIMARY KEY REFERENCES events ON DELETE CASCADE,
+        content BLOB NOT NULL
+    );
+    CREATE TABLE shelves (
+        monitor INTEGER NOT NULL REFERENCES monitors ON DELETE CASCADE,
+        kind TEXT NOT NULL,  -- a drift counts as an alarm
+        station TEXT NOT NULL,  -- empty for events without a suspect
+        until REAL NOT NULL,
+        PRIMARY KEY (monitor, kind, station)
+    );
+    INSERT INTO shelves
+    SELECT monitor, replace(kind, 'drift', 'alarm'), station, max(shelved_until) FROM (
+        SELECT events.*, coalesce(value, '') AS station FROM events LEFT JOIN json_each(suspects)
+    ) WHERE shelved_until NOT NULL GROUP BY 1, 2, 3
+    """,
 ]

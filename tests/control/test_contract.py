@@ -70,7 +70,7 @@ def signals(baseline, name, data):
     """The share of rows in which that check signals, or which its events cover."""
     check = baseline.chart.parts[name]
     if name in checks.HEALTH:
-        events = baseline.events(data).filter(kind=name)
+        events = baseline.events(data).filter(pl.col("kinds").list.contains(name))
         return (events["end_row"] - events["start_row"] + 1).sum() / len(data)
     return baseline.score(data).select(check.beyond(baseline.alpha)).to_series().mean()
 

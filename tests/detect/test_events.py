@@ -34,8 +34,9 @@ def healthy(rng):
 def test_a_drift_says_which_station_since_when_and_by_how_much(healthy):
     baseline, x = healthy
     x[300:, 4] -= 35
-    (drift,) = baseline.events(x).filter(kind="drift").to_dicts()
-    assert drift["suspects"] == ["x5"] and drift["open"] and 295 <= drift["start_row"] <= 310
+    (drift,) = baseline.events(x).filter("notable").to_dicts()
+    assert drift["suspects"] == ["x5"] and drift["open"] and drift["start_row"] == 301
+    assert drift["kinds"] == ["alarm", "drift"]
     assert (
         drift["offset"] == pytest.approx(-35, rel=0.05) and "too low since row" in drift["summary"]
     )
@@ -44,8 +45,9 @@ def test_a_drift_says_which_station_since_when_and_by_how_much(healthy):
 def test_a_drift_ends_when_the_bias_does(healthy):
     baseline, x = healthy
     x[300:400, 4] += 500
-    (drift,) = baseline.events(x).filter(kind="drift").to_dicts()
-    assert drift["suspects"] == ["x5"] and not drift["open"] and 400 <= drift["end_row"] <= 415
+    (drift,) = baseline.events(x).filter("notable").to_dicts()
+    assert drift["suspects"] == ["x5"] and not drift["open"] and drift["end_row"] == 400
+    assert drift["offset"] == pytest.approx(500, abs=5)
 
 
 def test_one_wild_reading_is_an_alarm_and_not_a_drift(healthy):

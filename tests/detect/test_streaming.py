@@ -65,7 +65,7 @@ def test_rows_fed_one_at_a_time_show_an_event_while_it_is_open():
         step = baseline.step(state, table[at : at + 1])
         state, scores = step.state, [*scores, step.scores]
     assert pl.concat(scores).equals(baseline.score(table[:130]))
-    assert step.open_events.filter(kind="drift")["suspects"].to_list() == [["x2"]]
+    assert step.open_events.filter("open", "notable")["suspects"].to_list() == [["x2"]]
 
 
 @pytest.mark.parametrize("name", OPTIONS)

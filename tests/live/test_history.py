@@ -58,7 +58,9 @@ def test_a_refit_leaves_the_history_as_it_was_judged(plant):
     assert review.statuses(plant.workspace)[0].verdict.headline.startswith("New baseline")
     plant.append(path, "".join(plant.lines[230:]))
     after = plant.events().tail(events.height)
-    assert events["open"].any() and after.equals(events.with_columns(open=False))
+    assert events["open"].any() and after.drop("status").equals(
+        events.drop("status").with_columns(open=False)
+    )
     assert history.scores(plant.monitor, 1, 230).equals(before)
     assert history.scores(plant.monitor, 231)["severity"].equals(
         new.score(plant.frame[230:])["severity"]

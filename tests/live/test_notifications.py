@@ -1,5 +1,6 @@
 import re
 
+import polars as pl
 from services import PASSWORD, eventually, mail_server
 
 NAME = "<img src=x> **b** =1+1 '; --"
@@ -58,18 +59,12 @@ def test_a_shelved_kind_of_event_stays_quiet_until_the_shelf_expires(plant, rece
     path, events = fed(plant, 30, channels=("hook",)), plant.workspace.events
 
     def spike(at):
-        plant.append(
-            path,
-            plant.frame[at : at + 30]
-            .with_columns(
-                x1=plant.frame["x1"][:30].scatter(5, 99.0),
-                x2=plant.frame["x2"][:30],
-                x3=plant.frame["x3"][:30],
-                x4=plant.frame["x4"][:30],
-                x5=plant.frame["x5"][:30],
-            )
-            .write_csv(include_header=False),
+        """And calm rows, enough for the next one to be a new event."""
+        rows = pl.concat([plant.frame[:30]] * 3).with_columns(
+            time=plant.frame["time"][at : at + 90]
         )
+        rows = rows.with_columns(x1=rows["x1"].scatter(5, 99.0))
+        plant.append(path, rows.write_csv(include_header=False))
         plant.rows()
         return plant.workspace.database.value(
             "SELECT count(*) FROM outbox JOIN events ON events.id = event WHERE suspects = "
@@ -78,6 +73,6 @@ def test_a_shelved_kind_of_event_stays_quiet_until_the_shelf_expires(plant, rece
 
     assert spike(30) == 1
     events.shelve(plant.events(kinds=["alarm"], text="x1")["id"][0], 3 / 3_600)
-    assert spike(60) == 1 and plant.events(state="Shelved").height == 2
+    assert spike(120) == 1 and plant.events(state="Shelved").height == 2
     eventually(lambda: plant.events(state="Shelved").is_empty())
-    assert spike(90) == 2
+    assert spike(210) == 2

@@ -1,4 +1,4 @@
-"""What 0.1.0 stored opens whole and scores as it did, and the examples of its docs still run."""
+"""What 0.1.0 stored opens whole and judges as it did, and the examples of its docs still run."""
 
 import json
 import shutil
@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 from examples import run_examples
 from numpy.testing import assert_allclose
-from pin import BASELINES, CLASSIFIERS, CUT, EXPLAINED, REFERENCE
+from pin import BASELINES, CLASSIFIERS, CUT, EXPLAINED, REFERENCE, STEADY
 from polars.testing import assert_frame_equal
 
 import engine
@@ -17,7 +17,6 @@ from engine.live.watcher import Watcher
 
 PINNED = Path(__file__).parent / "0.1.0"
 SENTENCES = json.loads((PINNED / "sentences.json").read_text("utf-8"))
-IN_ORDER = ["start_row", "kind", "end_row", "summary"]
 
 
 def pinned(name):
@@ -34,12 +33,26 @@ def assert_alike(ours, theirs):
     assert_frame_equal(ours, theirs, rel_tol=1e-6, abs_tol=1e-9)
 
 
+def assert_scored_as_before(ours, theirs):
+    """But for the forecast, which no longer carries a fault into the rows after it."""
+    if "sudden" not in ours:
+        assert_alike(ours, theirs)
+        return
+    assert_alike(ours["row", "t2", "limit"], theirs["row", "t2", "limit"])
+    after_fault = theirs["out_of_control"].fill_null(False).cum_sum().shift(fill_value=0) > 0
+    assert_alike(ours.filter(~after_fault), theirs.filter(~after_fault))
+    assert not (ours["out_of_control"] & ~theirs["out_of_control"]).any()
+
+
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_baseline_scores_and_explains_as_it_did(name):
     old, table, scores, events = pinned(name)
     for baseline in (old, engine.load(old.to_json())):
-        assert_alike(baseline.score(table), scores)
-        assert_alike(baseline.events(table), events)
+        assert_scored_as_before(baseline.score(table), scores)
+        ours = baseline.events(table)
+        assert ours.select(events.columns).schema == events.schema
+        for _, first, *_ in events.filter(pl.col("peak_severity") > 3, kind="alarm").rows():
+            assert ours.filter(pl.lit(first).is_between("start_row", "end_row")).height
         assert baseline.explain(table, EXPLAINED).summary == SENTENCES[name]["explain"]
         assert sorted(baseline.describe()) == sorted(SENTENCES[name]["describe"])
         assert baseline.notes == SENTENCES[name]["notes"]
@@ -47,12 +60,13 @@ def test_a_baseline_scores_and_explains_as_it_did(name):
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_a_state_goes_on_where_it_stopped(name):
-    baseline, table, scores, events = pinned(name)
-    step = baseline.step(engine.State.load(PINNED / f"{name}.state.json"), table[CUT:], last=True)
-    assert_alike(step.scores, scores.tail(step.scores.height))
-    ended_before = baseline.step(baseline.start(), table[:CUT]).events
-    assert_alike(pl.concat([ended_before, step.events]).sort(IN_ORDER), events)
-    assert (step.events["start_row"] < CUT).any()
+    baseline, table, scores, _ = pinned(name)
+    state = engine.State.load(engine.State.load(PINNED / f"{name}.state.json").to_json())
+    step = baseline.step(state, table[CUT:], last=True)
+    assert_scored_as_before(step.scores, scores.tail(step.scores.height))
+    of_bias = step.events.filter(pl.col("suspects").list.contains(STEADY[1]))
+    [(first, last)] = of_bias.filter(pl.col("start_row") < CUT)["start_row", "end_row"].rows()
+    assert first <= 398 and last >= (CUT if name == "modes" else 450)
 
 
 @pytest.mark.parametrize("name", sorted(set(BASELINES) - {"out_of_service"}))
@@ -67,7 +81,7 @@ def test_the_choices_behind_a_baseline_are_recovered(name):
 @pytest.mark.parametrize("name", ["classical", "pca", "auto_wandering_and_relations"])
 def test_the_limits_that_a_file_holds_are_those_of_its_alpha(name):
     baseline, table, scores, _ = pinned(name)
-    assert_alike(baseline.with_alpha(0.1).with_alpha(0.005).score(table), scores)
+    assert_scored_as_before(baseline.with_alpha(0.1).with_alpha(0.005).score(table), scores)
 
 
 def test_reading_options_that_were_left_out_are_taken_as_not_chosen():
@@ -107,7 +121,7 @@ def test_a_workspace_keeps_its_history_and_what_people_did(workspace):
         ("scores", workspace.history.scores(monitor)),
     ):
         theirs = pl.read_parquet(PINNED / f"workspace.{name}.parquet")
-        assert_frame_equal(without_clock(ours), without_clock(theirs))
+        assert_frame_equal(without_clock(ours[theirs.columns]), without_clock(theirs))
     assert len(workspace.outbox.unsent("shift", 99)) == workspace.events.table().height
     assert "loose probe" in engine.load_classifier(workspace.monitors.classifier(monitor)).classes
 
@@ -119,16 +133,27 @@ def test_a_stored_alarm_is_pictured_against_what_its_sentence_quotes(workspace):
     assert_allclose(diagnosis.stations["expected"][0], 51.24, atol=0.005)
 
 
-def test_a_monitor_reads_on_and_its_open_events_go_on(workspace):
-    _, _, scores, events = pinned("auto_wandering_and_relations")
-    was_open, watcher = workspace.events.table(state="Open")["id"], Watcher(workspace, 1)
+def test_a_monitor_reads_on_and_its_open_events_go_on_as_one(workspace):
+    baseline, table, *_ = pinned("auto_wandering_and_relations")
+    before, watcher = workspace.events.table(), Watcher(workspace, 1)
     while watcher.turn():
         pass
     watcher.close()
-    stored = workspace.events.table(kinds=events["kind"].unique().to_list())
-    assert_alike(workspace.history.scores(workspace.monitors.get("Line 1"))[:, :7], scores[:, :7])
-    assert_alike(stored[events.columns].sort(IN_ORDER), events)
-    assert (stored.filter(pl.col("id").is_in(was_open.implode()))["end_row"] > CUT).any()
+    stored, monitor = workspace.events.table(), workspace.monitors.get("Line 1")
+    assert_alike(workspace.history.scores(monitor)[CUT:, :7], baseline.score(table)[CUT:, :7])
+    [going_on] = stored.filter(pl.col("start_row") < CUT, pl.col("end_row") > CUT).to_dicts()
+    assert going_on["id"] in before.filter("open")["id"] and going_on["end_row"] == 450
+    assert going_on["suspects"][0] == STEADY[1] and going_on["kinds"] == ["alarm", "drift"]
+    kept = ["id", "cause", "acknowledged_by"]
+    assert stored.tail(before.height)[kept].equals(before[kept])
+
+
+def test_a_shelf_is_kept_for_its_station(workspace):
+    """Its end may have passed when this runs, so the table is asked."""
+    [shelved] = workspace.events.table().drop_nulls("shelved_until").to_dicts()
+    rows = workspace.database.rows("SELECT kind, station, until FROM shelves")
+    assert [tuple(row)[:2] for row in rows] == [("alarm", *shelved["suspects"])]
+    assert rows[0]["until"] == pytest.approx(shelved["shelved_until"].timestamp(), abs=1)
 
 
 @pytest.mark.parametrize("page", sorted(PINNED.glob("examples/*")), ids=lambda page: page.stem)

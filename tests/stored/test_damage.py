@@ -18,7 +18,7 @@ TRIED = ["auto_wandering_and_relations", "pca", "successive", "known", "modes", 
 TRIED += ["subgroups_by_label"]
 # Objects whose keys are names, of modes, stations or columns, rather than fields.
 NAMED = {"charts", "tracks", "limits", "reference_scores", "reference_rows", "memories"}
-NAMED |= {"units", "suffixes", "sentinels", "expected"}
+NAMED |= {"units", "suffixes", "sentinels", "expected", "unscored", "unjudged"}
 
 
 @cache
@@ -74,6 +74,9 @@ def files():
     add("baseline 2, further checks", further.to_json(), use_baseline, "known")
     state = further.step(further.start(), table[:CUT]).state
     add("state 2, further checks", state.to_json(), use_state, further, "known")
+    baseline = engine.load(PINNED / "auto_lags.baseline.json")
+    state = baseline.step(baseline.start(), readings("auto_lags")[:CUT]).state
+    add("state 2, open faults", state.to_json(), use_state, baseline, "auto_lags")
     for method in CLASSIFIERS:
         add(method, (PINNED / f"{method}.classifier.json").read_bytes(), use_classifier)
     return found

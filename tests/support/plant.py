@@ -6,6 +6,7 @@ from polars.testing import assert_frame_equal
 import engine
 from benchmarks import simulated
 from engine.live.watcher import Watcher
+from engine.workspace import OF_ROWS
 
 
 class Plant:
@@ -55,8 +56,6 @@ class Plant:
         stored = self.workspace.history.scores(self.monitor)
         assert_frame_equal(stored[:, :7], scores[:, :7], check_exact=True)
         order = ["start_row", "kind", "end_row", "summary"]
-        logged = self.workspace.events.table(
-            [self.monitor], kinds=events["kind"].unique().to_list()
-        )
-        assert events["kind"].n_unique() == 4
+        logged = self.workspace.events.table([self.monitor], kinds=OF_ROWS)
+        assert events["kinds"].explode().n_unique() == 4
         assert_frame_equal(logged[events.columns].sort(order), events)

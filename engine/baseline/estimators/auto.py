@@ -7,6 +7,7 @@ import numpy as np
 from engine import words
 from engine.baseline.estimators import classical, lags, principal
 from engine.baseline.estimators.fitted import Fitted, chart_with, t2_chart
+from engine.baseline.promise import Trial
 from engine.baseline.reference.sample import Sample, with_stations
 from engine.control.chart import Chart
 from engine.control.checks.hotelling import Hotelling
@@ -16,9 +17,8 @@ from engine.control.checks.steady import Steady
 from engine.control.checks.sudden import Sudden
 from engine.control.expectations.centre import Centre
 from engine.control.model import Calibration, Model
-from engine.control.relations import NO_RELATIONS
 from engine.errors import FitError
-from engine.stats.arrays import Floats, Ints
+from engine.stats.arrays import Floats
 from engine.stats.gaussian.covariance import correlation_of, imputed, precision_of
 from engine.stats.gaussian.normality import kurtosis_z
 from engine.stats.limits.tails import Tail
@@ -89,7 +89,8 @@ def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds
     if found is None and kurtosis_z(own, z.shape[1]) < _HEAVY:
         why = "The rows look independent and Gaussian, so this is the classical chart."
         rate = _rates(textbook_rate, None, alpha)
-        return replace(textbook, notes=[*notes, why, rate, *textbook.notes])
+        trial = Trial(alpha, n, round(n * textbook_rate), held_out=True)
+        return replace(textbook, notes=[*notes, why, rate, *textbook.notes], trial=trial)
 
     if found:
         chart, tried = _with_lags(model, alpha, z, filled, found)
@@ -108,7 +109,8 @@ def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds
             f"At this alpha the limits reach beyond what {n:,} rows can show, and rest on the "
             f"shape of the tail; about {needed:,} rows would confirm them."
         )
-    return Fitted(chart, sample, notes + textbook.notes)
+    trial = Trial(alpha, n, int(flagged.sum()), held_out=True)
+    return Fitted(chart, sample, notes + textbook.notes, trial=trial)
 
 
 def _screened(sample: Sample) -> tuple[Sample, list[str]]:
@@ -160,21 +162,11 @@ def _with_lags(
         tried.append((t2.alpha, level))
     elif len(pinned):
         widen = 1 + _DOUBT / found.independent[pinned].min()
-        subset, level = _calibrated(_subset(model, pinned), z[:, pinned], filled[:, pinned], widen)
+        subset, level = _calibrated(model.subset(pinned), z[:, pinned], filled[:, pinned], widen)
         steady = Steady(centre, _LEVEL_SHARE, alpha, subset)
         checks = [replace(t2, share=_BACKSTOP_SHARE), sudden, smoothed, steady]
         tried.append((steady.alpha, level))
     return chart_with(alpha, [centre, forecast], checks), tried
-
-
-def _subset(model: Model, at: Ints) -> Model:
-    return replace(
-        model,
-        stations=tuple(model.stations[j] for j in at),
-        center=model.center[at],
-        covariance=model.covariance[np.ix_(at, at)],
-        relations=NO_RELATIONS,
-    )
 
 
 def _calibrated(model: Model, z: Floats, filled: Floats, widen: float) -> tuple[Model, Floats]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from engine.baseline.promise import Trial
 from engine.baseline.reference.sample import Sample
 from engine.control.chart import Chart
 from engine.control.checks.hotelling import Hotelling
@@ -19,6 +20,7 @@ class Fitted:
     sample: Sample  # the rows that it rests on
     notes: list[str]
     weights: tuple[Ints, Floats] | None = None  # row numbers and their weights
+    trial: Trial | None = None  # of rows held out of the fit, if the method made one
 
 
 def chart_with(alpha: float, expectations: list[Expectation], checks: list[RowCheck]) -> Chart:

@@ -10,6 +10,9 @@ from engine.control.model import Model
 from engine.control.part import Part
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Mask
+from engine.stats.series.order import spread_blocks
+
+_LEAST_STUDIED_ROWS, _STUDIED_CELLS = 2_000, 600_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,13 @@ class Lesson:
     points: Points  # the reference, with the chart's stations
     kept: Mask  # those points that the chart was fitted to
     alpha: float  # of the whole chart
+
+    @cached_property
+    def studied(self) -> tuple[Floats, Mask]:
+        """The readings that health is learnt from, in blocks if many; and which were kept."""
+        most = max(_LEAST_STUDIED_ROWS, _STUDIED_CELLS // len(self.expectations[0].model.stations))
+        some = spread_blocks(len(self.points), most, blocks=10)
+        return self.points[some.nonzero()[0]].finite(), self.kept[some]
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.control.checks.long_run import LongRun
-from engine.control.checks.station_check import (
-    Episode,
-    Sign,
-    period,
-    subject,
-)
+from engine.control.checks.long_run import LongRun, Sign
 from engine.control.part import Memory
 from engine.stats.arrays import Floats
 from engine.stats.series.order import run_lengths
@@ -25,6 +19,7 @@ class Dropout(LongRun):
     name = "dropout"
     title = "No readings"
     meaning = "A dropout is a station that is silent for far longer than usual."
+    misleads = False
 
     @staticmethod
     def too_long(column: Floats) -> float:
@@ -32,13 +27,10 @@ class Dropout(LongRun):
         usual = float(np.quantile(gaps, 0.9)) if len(gaps) >= _LEAST_GAPS else 0.0
         return max(_LEAST_ROWS, _TIMES_USUAL * usual)
 
-    def needed(self, station: int) -> float:
-        return self.limits()[station]
-
     def signs(self, x: Floats, memory: Memory) -> tuple[list[Sign], Memory]:
         absent = np.isnan(x)
         stations = np.flatnonzero(absent.any(axis=0)).tolist()
-        return [Sign(j, 0, absent[:, j], absent[:, j]) for j in stations], memory
+        return [Sign(j, absent[:, j], absent[:, j]) for j in stations], memory
 
-    def sentence(self, episode: Episode, names: list[str], unit: str, going: bool) -> str:
-        return f"{subject(names, going)} sent no readings {period(episode, going)}."
+    def finding(self, value: str, when: str) -> str:
+        return f"sent no readings {when}"

@@ -4,13 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.control.checks.long_run import LongRun
-from engine.control.checks.station_check import (
-    Episode,
-    Sign,
-    period,
-    subject,
-)
+from engine.control.checks.long_run import LongRun, Sign
 from engine.control.part import Memory
 from engine.stats.arrays import Floats
 from engine.stats.series.order import run_lengths
@@ -27,6 +21,7 @@ class Flat(LongRun):
     name = "flat"
     title = "Stuck"
     meaning = "A flat station repeats one value for far longer than usual."
+    misleads = True
 
     @staticmethod
     def too_long(column: Floats) -> float:
@@ -48,12 +43,8 @@ class Flat(LongRun):
                 held = held[np.maximum.accumulate(np.append(0, ~absent * np.arange(1, len(held))))]
             same, last[j] = column == held[:-1], held[-1]
             if self.rows[j] < _NEVER and (same.any() or absent.any()):
-                signs.append(Sign(j, 0, same | absent, same, values=held[1:]))
+                signs.append(Sign(j, same | absent, same))
         return signs, {"last": last}
 
-    def sentence(self, episode: Episode, names: list[str], unit: str, going: bool) -> str:
-        value = f"{episode.total / episode.strong:.7g}{unit}" if len(names) == 1 else "one value"
-        return (
-            f"{subject(names, going)} stayed at {value} {period(episode, going)}, far longer than "
-            "ever in the reference."
-        )
+    def finding(self, value: str, when: str) -> str:
+        return f"stayed at {value} {when}, far longer than ever in the reference"

@@ -2,14 +2,24 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
 from engine.control.checks.check import Lesson
-from engine.control.checks.station_check import StationCheck, studied_rows
-from engine.stats.arrays import Floats
+from engine.control.checks.station_check import StationCheck
+from engine.control.part import Memory
+from engine.stats.arrays import Floats, Mask
 from engine.stored.records import Record, require_array
+
+
+@dataclass(frozen=True)
+class Sign:
+    """One station's state, over the rows of a batch."""
+
+    station: int  # position in the chart's stations
+    on: Mask  # rows that a run may start on, and goes on through
+    strong: Mask  # rows that count towards making it an event
 
 
 class _Fitted(Record, frozen=True):
@@ -19,6 +29,9 @@ class _Fitted(Record, frozen=True):
 @dataclass(frozen=True, eq=False)
 class LongRun(StationCheck):
     Fitted = _Fitted
+    # Whether the station gives readings in that state. They are then wrong, and the row checks may
+    # see the same fault.
+    misleads: ClassVar[bool]
 
     rows: Floats  # (p + q,) in that state, that make an event
 
@@ -27,9 +40,21 @@ class LongRun(StationCheck):
     def too_long(column: Floats) -> float:
         """How many rows make an event, for a station with these readings in the reference."""
 
+    @abstractmethod
+    def signs(self, x: Floats, memory: Memory) -> tuple[list[Sign], Memory]:
+        """The signs in one or more rows of readings (n, p + q), and its memory after them."""
+
+    @abstractmethod
+    def finding(self, value: str, when: str) -> str:
+        """What follows "Station 'a' has", for one that last read `value`, in the period `when`."""
+
+    def needed(self, station: int) -> float:
+        """How many strong rows make an event."""
+        return self.limits()[station]
+
     @classmethod
     def fit(cls, lesson: Lesson, share: float, setting: float | None) -> Self:
-        rows = np.array([cls.too_long(column) for column in studied_rows(lesson)[0].T], dtype=float)
+        rows = np.array([cls.too_long(column) for column in lesson.studied[0].T], dtype=float)
         return cls(lesson.expectations[0], share, lesson.alpha, rows)
 
     def limits_at(self, alpha: float, *, phase_one: bool, size: int) -> Floats:

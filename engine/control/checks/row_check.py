@@ -92,11 +92,18 @@ class RowCheck(Check):
         top = np.where(ratio > before.top_ratio, found.top, before.top)
         return replace(after, top=top, top_ratio=np.fmax(before.top_ratio, ratio))
 
+    @property
+    def ratio(self) -> pl.Expr:
+        """On the scores: its statistic over its limit."""
+        return pl.col(self.column) / (pl.col(self.limit_column) if self.limit_column else 1.0)
+
     def beyond(self, chart_alpha: float) -> pl.Expr:
         """On the scores: the points that would still fail it at that stricter alpha."""
-        strict = self.limits_at(self.share * chart_alpha, phase_one=False, size=1)
-        limit = pl.col(self.limit_column) if self.limit_column else 1.0
-        return pl.col(self.column) / limit > strict[-1] / self.limits()[-1]
+        return self.ratio > self.ratio_at(self.share * chart_alpha)
+
+    def ratio_at(self, alpha: float) -> float:
+        """The ratio to its limit that a share `alpha` of healthy rows pass."""
+        return float(self.limits_at(alpha, phase_one=False, size=1)[-1] / self.limits()[-1])
 
     def is_shown(self, scores: pl.DataFrame) -> bool:
         """Whether it is worth a figure of its own."""

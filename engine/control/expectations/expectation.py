@@ -54,6 +54,14 @@ class Expectation(Part):
         expected = self.expected(points, memory, np.arange(len(points)))
         return points.per_row(self.model.independent(points.finite()) - expected)
 
+    def residuals_without(self, points: Points, first: int, absent: Mask) -> Residuals:
+        """Of the points from `first` on, with no memory but of those before them.
+
+        The `absent` stations (p,) have no readings in any of the points.
+        """
+        memory = self.remember(points[:first], self.start()) if first else self.start()
+        return self.residuals(points[first:], memory)
+
     def residuals(self, points: Points, memory: Memory) -> Residuals:
         """Of one or more points. A subclass may have a quicker way to the same result."""
         found = distances_of(self.differences(points, memory), self.errors.precision)

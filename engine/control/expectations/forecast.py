@@ -1,6 +1,7 @@
 """The expectation of autocorrelated readings: a forecast of each row from the few before it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -12,10 +13,16 @@ from engine.control.part import Memory
 from engine.control.points import Points
 from engine.reading.time.ordering import micros
 from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.gaussian.covariance import precision_of
 from engine.stats.gaussian.distances import Distances
-from engine.stats.series.autoregression import MOST_LAGS, Forecaster, stacked
-from engine.stats.series.order import lagged
+from engine.stats.series.autoregression import MOST_LAGS, Forecaster, Surprise, stacked
+from engine.stats.series.order import ages, lagged
+from engine.stats.series.returns import RECALL, returns
 from engine.stored.records import Count, Record, require, require_array, require_covariance
+
+# A row looks back to any return among its lags, that to a jump, and that to its own lags.
+_KEPT_ROWS = RECALL + 2 * (MOST_LAGS + 1)
+_WILD = 0.003  # of healthy rows are surprising enough to be tried as the start or end of a fault
 
 
 def changes(x: Floats, cold: Mask, wandering: tuple[bool, ...]) -> Floats:
@@ -41,11 +48,14 @@ class _Fitted(Record, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class Forecast(Expectation):
-    """It remembers the last `readings` since a gap, oldest first, and the `last` row and time."""
+    """It remembers the last `readings` since a gap, oldest first, and the `last` row and time.
+
+    The first row after a fault has no past, so that the fault does not enter a forecast.
+    """
 
     name = "forecast"
     Fitted = _Fitted
-    remembered_rows = MOST_LAGS + 1
+    remembered_rows = _KEPT_ROWS
     implies = "its last readings and the other stations imply"
     implies_alone = "its last readings imply"
     out_of_step_with = "those"
@@ -76,26 +86,40 @@ class Forecast(Expectation):
         if not len(at):
             return np.empty((0, len(self.scale)))
         # Only the rows that each one looks back to are needed; the others count as skipped.
-        back = np.unique(np.maximum(at[:, None] - np.arange(self.forecaster.lags + 2), 0))
-        stack, history, cold = self._stack(points[back], memory)
-        at = np.searchsorted(back, at)
+        back = np.unique(np.maximum(at[:, None] - np.arange(_KEPT_ROWS + 1), 0))
+        history, cold = self._history(points[back], memory)
+        at = np.searchsorted(back, at) + len(history) - len(back)
+        stack, _, cold = self._judged(history, cold, at.min())
         change = self.offset + self.scale * self.forecaster.forecast(stack[at])
-        return change + np.where(self.wandering, lagged(history, cold, 1)[-len(back) :][at], 0.0)
+        return change + np.where(self.wandering, lagged(history, cold, 1)[at], 0.0)
 
     def remember(self, points: Points, memory: Memory) -> Memory:
-        recent = points[-(self.forecaster.lags + 2) :]
-        return self._memory(recent, *self._stack(recent, memory)[1:])
+        recent = points[-_KEPT_ROWS - 1 :]
+        return self._memory(recent, *self._history(recent, memory))
 
     def residuals(self, points: Points, memory: Memory) -> Residuals:
         """T² given what is known of each row's past, exact for any pattern of gaps."""
         parts, after = [], memory
         for chunk in points.chunks():
-            stack, history, cold = self._stack(chunk, after)
-            found = self.forecaster.surprise(stack)
-            parts.append((found.t2, found.present, found.top, cold[-len(chunk) :]))
+            history, cold = self._history(chunk, after)
             after = self._memory(chunk, history, cold)
+            _, found, cold = self._judged(history, cold, len(history) - len(chunk))
+            parts.append([one[-len(chunk) :] for one in (found.t2, found.present, found.top, cold)])
         t2, present, top, cold = map(np.concatenate, zip(*parts, strict=True))
         return Residuals(points, memory, after, Distances(t2, present, top, None), cold)
+
+    def residuals_without(self, points: Points, first: int, absent: Mask) -> Residuals:
+        """A forecast of the other stations alone is much quicker than one with gaps."""
+        if absent.all() or not absent.any():
+            return super().residuals_without(points, first, absent)
+        kept = np.flatnonzero(~absent)
+        if not (smaller := self._among.get(absent.tobytes())):
+            self._among.clear()
+            self._among[absent.tobytes()] = smaller = self._of_stations(~absent)
+        others = replace(points, values=self.model.independent(points.finite())[:, kept])
+        found = smaller.residuals_without(others, first, absent[kept])
+        distances = replace(found.distances, top=kept[found.distances.top])
+        return replace(found, points=points[first:], distances=distances)
 
     def validate(self) -> None:
         p, forecaster = len(self.model.stations), self.forecaster
@@ -110,19 +134,67 @@ class Forecast(Expectation):
         require_covariance(forecaster.errors, p)
         require_covariance(forecaster.past, past)
 
-    def _stack(self, points: Points, memory: Memory) -> tuple[Floats, Floats, Mask]:
-        """Each point beside its lags; the remembered readings with these; and which are cold."""
+    def _history(self, points: Points, memory: Memory) -> tuple[Floats, Mask]:
+        """The remembered readings with those of the points, and which have no past."""
         history, (row, time) = self.model.independent(points.finite()), memory["last"]
         cold = cold_rows(points, self.gap, int(row), None if np.isnan(time) else int(time))
         if remembered := len(memory["readings"]):  # stacked by column, as the lags are
             history = np.hstack([np.ascontiguousarray(memory["readings"].T), history.T]).T
             cold = np.append(np.arange(remembered) == 0, cold)
+        return history, cold
+
+    def _judged(self, history: Floats, cold: Mask, first: int) -> tuple[Floats, Surprise, Mask]:
+        """Each row beside its lags; its surprise; and `cold`, with the rows back to health.
+
+        Only those from `first` on are asked for.
+        """
+        forecaster, p = self.forecaster, len(self.scale)
         u = changes(history, cold, self.wandering) - self.offset
         u /= self.scale
-        return stacked(u, cold, self.forecaster.lags)[-len(points) :], history, cold
+        stack = stacked(u, cold, forecaster.lags)
+        # These serve only as the lags of others, and a row with part of a past is slow to judge.
+        stack[: max(0, first - _KEPT_ROWS + MOST_LAGS + 1), p:] = np.nan
+        found, limit = forecaster.surprise(stack), self.errors.limits(_WILD)[-1]
+        back, healthy = returns(
+            forecaster, stack, found.t2, ages(cold), limit, self._level_precision
+        )
+        if back.any():
+            age = ages(back | cold)
+            at = np.flatnonzero((age <= forecaster.lags) & back[np.arange(len(age)) - age])
+            # A wandering station's step is measured from the row before, so it reaches one further.
+            reach = np.repeat(np.arange(forecaster.lags + 1), p)
+            reach += np.tile(self.wandering, forecaster.lags + 1)
+            stack[at] = np.where(reach > age[at, None], np.nan, stack[at])
+            again = forecaster.surprise(stack[at])
+            found.t2[at], found.present[at], found.top[at] = again.t2, again.present, again.top
+        return stack, found, cold | healthy
+
+    def _of_stations(self, kept: Mask) -> "Forecast":
+        return replace(
+            self,
+            model=self.model.subset(np.flatnonzero(kept)),
+            offset=self.offset[kept],
+            scale=self.scale[kept],
+            wandering=tuple(np.compress(kept, self.wandering).tolist()),
+            forecaster=self.forecaster.among(kept),
+        )
+
+    @cached_property
+    def _among(self) -> dict[bytes, "Forecast"]:
+        """The latest that `residuals_without` needed."""
+        return {}
+
+    @cached_property
+    def _level_precision(self) -> Floats:
+        """(p, p) of the standardised readings; 0 for the wandering stations."""
+        precision, steady = np.zeros(self.forecaster.errors.shape), ~np.array(self.wandering)
+        if steady.any():
+            block = np.ix_(*[np.flatnonzero(steady)] * 2)
+            precision[block] = precision_of(self.forecaster.past[block])
+        return precision
 
     def _memory(self, points: Points, history: Floats, cold: Mask) -> Memory:
-        first = max(len(history) - self.forecaster.lags - 1, np.flatnonzero(cold).max(initial=0))
+        first = max(len(history) - _KEPT_ROWS, np.flatnonzero(cold).max(initial=0))
         time = np.nan if points.time is None else micros(points.time[-1:])[0]
         return {
             "readings": history[first:].copy(),

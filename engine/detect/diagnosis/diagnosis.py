@@ -1,7 +1,7 @@
 """Which stations are wrong in a point or an event, and what they should have read."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,11 +9,12 @@ import polars as pl
 
 from engine import words
 from engine.control.chart import Chart
+from engine.control.checks.row_check import NO_CHECK
 from engine.control.model import Model
 from engine.control.points import Points
 from engine.detect.diagnosis.blame import Blamed, blame
+from engine.detect.diagnosis.evidence import Evidence, Quote
 from engine.detect.diagnosis.view import View
-from engine.detect.events.evidence import Evidence
 from engine.errors import ScoreError
 from engine.stats.arrays import Floats, Mask
 from engine.stats.gaussian import myt
@@ -32,38 +33,32 @@ _NO_ONE = {
 
 @dataclass(frozen=True, eq=False)
 class Diagnosis:
-    """One row, or one event shown at a row where its suspects are clear."""
+    """One row, or one event shown at the row that it was raised on."""
 
     _found: Blamed
     _units: dict[str, str]
+    _suspects: tuple[str, ...] | None = None  # an event's, which later rows may have changed
+    _summary: str | None = None
+    _lasting: bool = False  # the event is a bias, which a forecast would soon go along with
 
     @classmethod
     def of(cls, chart: Chart, units: dict[str, str], evidence: Evidence) -> "Diagnosis":
-        """Of one point, or of the points of one alarm."""
+        """Of one point."""
         if (evidence.severity > 1).any():
             return cls(blame(chart, evidence), units)
         level = View(chart, chart.expectations[0], evidence)
         return cls(Blamed(Blame((), "in control"), level, 0), units)
 
     @classmethod
-    def as_told(
-        cls,
-        chart: Chart,
-        units: dict[str, str],
-        point: Evidence,
-        expectation: str | None,
-        suspects: Sequence[str],
-        summary: str,
-    ) -> "Diagnosis":
-        """The numbers of one point, for a diagnosis that was made earlier.
+    def of_quote(cls, chart: Chart, units: dict[str, str], quote: Quote) -> "Diagnosis":
+        """The point that a fault was raised on, with the stations that were blamed in it."""
+        [named] = [one for one in chart.expectations if one.name == quote.expectation]
+        view = View(chart, named, quote.evidence)
+        return cls(Blamed(Blame(quote.blamed, quote.verdict), view, 0), units)
 
-        They are measured from the expectation of that name, or else from the chart's first.
-        """
-        by_name = {one.name: one for one in chart.expectations}
-        named = by_name.get(expectation or "", chart.expectations[0])
-        at = tuple(chart.stations.index(name) for name in suspects if name in chart.stations)
-        found = Blame(at, "stations" if at else "process-wide")
-        return cls(Blamed(found, View(chart, named, point), 0, summary), units)
+    def as_told(self, suspects: Sequence[str], summary: str, *, lasting: bool) -> "Diagnosis":
+        """The same numbers, under the suspects and the sentence of a whole event."""
+        return replace(self, _suspects=tuple(suspects), _summary=summary, _lasting=lasting)
 
     def __repr__(self) -> str:
         return f"Diagnosis(row={self.row}, suspects={self.suspects})"
@@ -85,21 +80,43 @@ class Diagnosis:
     @cached_property
     def suspects(self) -> list[str]:
         """The stations to blame, worst first. There may be none."""
+        if self._suspects is not None:
+            return list(self._suspects)
         return [self._model.watched[j] for j in self._found.blame.suspects]
 
     @cached_property
     def summary(self) -> str:
-        if self._found.sentence:
-            return self._found.sentence
+        if self._summary is not None:
+            return self._summary
         if np.isnan(self._readings).all():
             return "There are no readings in this row, so it cannot be judged."
         return self._of_suspects() if self.suspects else self._of_no_one()
+
+    def numbers(self, j: int) -> tuple[float, float, float, float] | None:
+        """The reading of the station at position `j`, its expected value and that one's interval.
+
+        None unless the reading is outside the interval, also as a sentence rounds them.
+        """
+        reading, (expected, half) = self._readings[j], (values[j] for values in self._expected)
+        found = float(reading), float(expected), float(expected - half), float(expected + half)
+        if not np.isfinite(found).all():
+            return None
+        shown, _, low, high = (float(words.number(value, half)) for value in found)
+        return None if low <= shown <= high else found
+
+    def sentence(self, j: int) -> str | None:
+        """What is wrong with the station at position `j`, if this point shows it."""
+        evidence, at = self._view.evidence, self._found.at
+        if (accuser := evidence.accuser[at]) != NO_CHECK and evidence.top[at] == j:
+            check = self._view.chart.checks[accuser]
+            return check.accusation(self._model.watched[j], evidence.side[at])
+        return self._sentence(j) if self.numbers(j) else None
 
     @cached_property
     def stations(self) -> pl.DataFrame:
         """A row per station: the suspects, then the others by contribution."""
         errors, watched = self._view.errors, self._model.watched
-        suspects = self._found.blame.suspects
+        suspects = [watched.index(name) for name in self.suspects if name in watched]
         alone, given_all = myt.unconditional(self._d, errors.covariance), self._given(self._present)
         t2 = np.nanmax(given_all.value + given_all.given_t2, initial=0.0)
         columns = {
@@ -166,16 +183,17 @@ class Diagnosis:
     def band(self, station: str, points: Points) -> tuple[Floats, Floats]:
         """A station's expected value and half-width at each of the `points`.
 
-        The suspects are not used to predict it.
+        It is predicted from the stations that were trusted in the diagnosed row.
         """
-        model, expectation, errors = self._model, self._view.expectation, self._view.errors
+        expectation = self._view.chart.expectations[0] if self._lasting else self._view.expectation
+        model, errors = self._model, expectation.errors
         j, p, x = model.watched.index(station), len(model.stations), points.finite()
         if j >= p:
             implied = model.relations.implied(model.deviations(x))[:, j - p]
             return implied, np.full(len(x), model.relations.tolerance[j - p])
         center = expectation.expected(points, expectation.start(), np.arange(len(x)))
         d = (model.independent(x) - center) * self._root
-        terms = myt.along_rows(d, errors.precision, j, self._innocent)
+        terms = myt.along_rows(d, errors.precision, j, self._innocent & self._present)
         predicted, half = terms.interval(errors.law(phase_one=False, size=self._size), LEVEL)
         return center[:, j] + predicted / self._root, half / self._root
 
@@ -244,12 +262,12 @@ class Diagnosis:
         return myt.conditional(self._d, self._view.errors.precision, trusted)
 
     def _of_suspects(self) -> str:
-        """An event's lesser suspects need not show in the row that it quotes."""
-        (first, *rest), (expected, half) = self._found.blame.suspects, self._expected
-        shown = [first, *(j for j in rest if abs(self._readings[j] - expected[j]) > half[j])]
-        sentences = [self._sentence(j) for j in shown[:_TOLD]]
-        if more := [self._model.watched[j] for j in rest if j not in shown[:_TOLD]]:
-            sentences.append(f"Also off: {words.names(more)}.")
+        """A station is quoted only if its reading is outside its own interval."""
+        suspects, names = self._found.blame.suspects, self._model.watched
+        told = {j: sentence for j in suspects[:_TOLD] if (sentence := self.sentence(j))}
+        sentences = list(told.values())
+        if more := [names[j] for j in suspects if j not in told]:
+            sentences.append(f"{'Also' if told else 'Most likely'} off: {words.names(more)}.")
         return " ".join(sentences)
 
     def _of_no_one(self) -> str:
@@ -268,8 +286,6 @@ class Diagnosis:
         expected, half = (values[j] for values in self._expected)
         unit, station = words.unit(self._units.get(name)), f"Station {words.quoted(name)}"
         verb = "averaged" if self._size > 1 else "read"
-        if np.isnan(reading):
-            return f"{station} is off, but has no reading in row {self.row:,}."
         if (i := j - len(model.stations)) >= 0:
             names = list(map(words.quoted, model.stations))
             formula = model.relations.formula(i, names, model.center)

@@ -8,7 +8,7 @@ import numpy as np
 from engine.control.chart import Chart
 from engine.control.expectations.expectation import Expectation
 from engine.control.model import Model
-from engine.detect.events.evidence import Evidence
+from engine.detect.diagnosis.evidence import Evidence
 from engine.stats.arrays import Floats
 from engine.stats.limits.laws import Law
 
@@ -40,7 +40,10 @@ class View:
     @cached_property
     def ratios(self) -> Floats:
         """(k,) each point's T² over its limit, by the worst of this expectation's checks."""
-        checks, phase_one = self.chart.checks_of(self.expectation), bool(self.evidence.phase_one[0])
+        checks, phase_one = (
+            self.chart.checks_of(self.expectation),
+            bool(self.evidence.phase_one[-1]),
+        )
         return np.max([check.t2_ratios(self.d, phase_one=phase_one) for check in checks], axis=0)
 
     def limits(self, at: int = 0) -> Floats:

@@ -1,1 +1,1 @@
-"""Rows that fail a check, merged into events whatever the batch size."""
+"""Rows that fail a check, merged into one event per fault whatever the batch size."""

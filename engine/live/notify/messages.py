@@ -9,22 +9,17 @@ from engine.live.environment import public_url
 from engine.workspace.events import Event
 from engine.workspace.outbox import Message, Outbox
 
-# By kind of event, the most pressing first.
-HEADLINES = (
-    ("alarm", "Out of control"),
-    ("failure", "The source fails"),
-    ("silent", "The source is silent"),
-    *((check.name, check.title) for check in health_checks()),
-)
+HEADLINES = {
+    "alarm": "Out of control",
+    "failure": "The source fails",
+    "silent": "The source is silent",
+    "gap": "Rows are missing",
+    **{check.name: check.title for check in health_checks()},
+}
 
 
 def headline(event: Event) -> str:
-    return dict(HEADLINES)[event["kind"]]
-
-
-def urgency(event: Event) -> int:
-    """0 for the most pressing kind."""
-    return [kind for kind, _ in HEADLINES].index(event["kind"])
+    return HEADLINES[event["kind"]]
 
 
 def event_sentence(event: Event) -> str:

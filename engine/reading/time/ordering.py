@@ -12,6 +12,8 @@ from engine.stats.arrays import Ints, Mask
 
 
 def micros(time: pl.Series) -> Ints:
+    if getattr(time.dtype, "time_unit", None) == "us" and not time.has_nulls():
+        return time.to_numpy().view(np.int64)  # no query has to be planned for that
     return time.dt.epoch("us").to_numpy()
 
 

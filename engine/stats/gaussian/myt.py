@@ -9,8 +9,9 @@ import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.covariance import correlation_of
-from engine.stats.gaussian.gaps import fill_gaps
+from engine.stats.gaussian.gaps import fill_gaps, with_gaps_filled
 from engine.stats.limits.laws import Law
+from engine.stats.products import product
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,22 @@ def sequential(d: Floats, covariance: Floats) -> Terms:
     white = np.linalg.solve(factor, d)
     residual, before = white * np.diag(factor), np.cumsum(np.append(0.0, white[:-1] ** 2))
     return Terms(d - residual, residual, np.diag(factor) ** 2, np.arange(len(d)), before)
+
+
+def given_the_rest(d: Floats, precision: Floats, aside: Ints) -> tuple[Floats, Floats]:
+    """The stations `aside` in rows (n, p), each less what all that are not aside imply.
+
+    Returns those residuals (n, k), and their sd (k,) in a row without gaps.
+    """
+    covariance = np.linalg.inv(precision[np.ix_(aside, aside)])
+    slopes = -precision[:, aside] @ covariance
+    slopes[aside] = 0.0
+    implied = product(d, slopes)
+    if (gaps := np.isnan(implied[:, 0])).any():
+        trusted = d[gaps]
+        trusted[:, aside] = np.nan
+        implied[gaps] = with_gaps_filled(trusted, precision)[:, aside]
+    return d[:, aside] - implied, np.sqrt(np.diag(covariance))
 
 
 def along_rows(d: Floats, precision: Floats, station: int, trusted: Mask) -> Terms:

@@ -18,6 +18,7 @@ _BLAME_LEVEL = 0.05  # for the worst suspect, shared among all stations
 _DOMINANT = 0.9  # share of the excess T² that names a set even if the rest is not quite in control
 
 Members = frozenset[int]
+Outcome = Literal["stations", "diffuse", "process-wide", "in control"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Blame:
     """`verdict` says why `suspects` (worst first) is empty, if it is."""
 
     suspects: tuple[int, ...]
-    verdict: Literal["stations", "diffuse", "process-wide", "in control"]
+    verdict: Outcome
 
 
 class _Search:

@@ -52,6 +52,23 @@ class Forecaster:
         expected = self.center[:p] + self._explained(past)
         return np.where(np.isnan(stack[:, p : 2 * p]), np.nan, expected)
 
+    def among(self, kept: Mask) -> "Forecaster":
+        """That of the `kept` stations (p,), were the others never read."""
+        known, precision = np.tile(kept, self.lags), self._past_precision
+        unknown = np.linalg.inv(precision[np.ix_(~known, ~known)])
+        lost = self.slopes[np.ix_(~known, kept)]
+        return Forecaster(
+            self.center[np.append(kept, known)],
+            self.slopes[np.ix_(known, kept)] - precision[np.ix_(known, ~known)] @ unknown @ lost,
+            self.errors[np.ix_(kept, kept)] + lost.T @ unknown @ lost,
+            self.past[np.ix_(known, known)],
+        )
+
+    def white_errors(self, stack: Floats) -> Floats:
+        """(n, p) the forecast errors, turned so that the sum of their squares is their T²."""
+        errors = stack[:, : len(self.errors)] - self.forecast(stack)
+        return product(with_gaps_filled(errors, self._precision), self._precision_root)
+
     def surprise(self, stack: Floats) -> Surprise:
         """Each row's T² given what is known of its past, exact for any pattern of gaps."""
         p, d = len(self.errors), stack - self.center
@@ -82,6 +99,10 @@ class Forecaster:
     @cached_property
     def _precision(self) -> Floats:
         return precision_of(self.errors)
+
+    @cached_property
+    def _precision_root(self) -> Floats:
+        return np.linalg.cholesky(self._precision).astype(float)
 
     @cached_property
     def _past_precision(self) -> Floats:

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Ints
 from engine.stats.gaussian.gaps import with_gaps_filled
 from engine.stats.products import product
 
 CLIP = 5.0  # sd; one wild reading is an alarm, not a drift
 _STEPS = 6
-_PARTS = 6  # of a lasting offset, each of which has to show it
+_FAR = 3.5  # sd, from which a station is taken to have failed
 
 
 def residuals(z: Floats, precision: Floats) -> Floats:
@@ -33,6 +33,21 @@ class Spill:
         return cls(precision / diagonal / spreads * spreads[:, None], spreads * np.sqrt(diagonal))
 
 
+def filled_by_the_sound(z: Floats, precision: Floats) -> Floats:
+    """Rows (n, p) whose gaps have the values that the other stations imply, but for any far off.
+
+    A failed station would otherwise spoil those values, and through them its neighbours' residuals.
+    """
+    gaps = np.isnan(z)
+    if not (rows := np.flatnonzero(gaps.any(axis=1))).size:
+        return z
+    filled, some = z.copy(order="F"), z[rows]
+    failed = _far_off(some, precision)[0] != 0
+    implied = with_gaps_filled(np.where(failed, np.nan, some), precision)
+    filled[rows] = np.where(gaps[rows], implied, some)
+    return filled
+
+
 def tamed(r: Floats, spill: Spill) -> Floats:
     """Scaled residuals (n, p) as they would be with the wildest readings pulled in to CLIP.
 
@@ -47,6 +62,22 @@ def tamed(r: Floats, spill: Spill) -> Floats:
         wild -= (worst * (1 - CLIP / np.maximum(reach, CLIP)))[:, None] * spill.moves[top]
     r[rows] = np.clip(wild, -CLIP, CLIP)
     return r
+
+
+def swept(s: Floats, spill: Spill, aside: Ints) -> tuple[Floats, Floats]:
+    """Scaled residuals (n, p) less the effect of the stations `aside`, and the sizes of those.
+
+    The residuals that are left vary as much as they did before.
+    """
+    if not aside.size:
+        return s, s[:, aside]
+    unmix = np.linalg.inv(spill.moves[np.ix_(aside, aside)]).astype(float)
+    effects = unmix @ spill.moves[aside]
+    variances = 1 - np.vecdot(spill.moves[:, aside], effects.T)
+    variances[aside] = np.inf
+    left = s - product(s[:, aside], effects)
+    left /= np.sqrt(np.maximum(variances, 1e-6))
+    return left, product(s[:, aside], unmix)
 
 
 def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) -> Floats:
@@ -67,29 +98,15 @@ def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) ->
     return np.where(np.abs(ratios) > least, ratios, 0.0)
 
 
-def untangled(z: Floats, precision: Floats, far: float = 3.5) -> Floats:
+def untangled(z: Floats, precision: Floats) -> Floats:
     """(n, p) signed roots of the MYT terms, with the effect of far stations on the rest removed."""
-    spreads = 1 / np.sqrt(np.diag(precision))
-    r, spill = residuals(z, precision) / spreads, Spill.of(precision, spreads)
-    apart = blamed(r, np.ones(len(spreads)), spill, np.full(len(spreads), far), 3)
+    apart, r, spill = _far_off(z, precision)
     return np.where(apart != 0, apart, r - apart @ spill.moves)
 
 
-def lasting(means: Floats, least: Floats, spill: Spill, most: int) -> list[tuple[int, int, float]]:
-    """Small offsets that hold to the end: station, first block and size, the clearest first.
-
-    means: (b, p) scaled residuals of equal blocks of rows. least: (p,) the smallest that counts.
-    """
-    lengths = np.arange(len(means), 0, -1)
-    to_the_end = np.cumsum(means[::-1], axis=0)[::-1] / lengths[:, None]
-    ratios = blamed(to_the_end, least, spill, np.ones(len(least)), most)
-    clarity = np.abs(ratios) * np.sqrt(lengths)[:, None] * (lengths >= _PARTS)[:, None]
-    found = []
-    for j in np.argsort(-clarity.max(axis=0))[:most].tolist():
-        if clarity[start := int(clarity[:, j].argmax()), j]:
-            size = ratios[start, j] * least[j]
-            parts = np.array([part.mean() for part in np.array_split(means[start:, j], _PARTS)])
-            # A fault that came and went raises the mean too.
-            if (parts / size > 1 / 3).all():
-                found.append((j, start, float(size)))
-    return found
+def _far_off(z: Floats, precision: Floats) -> tuple[Floats, Floats, Spill]:
+    """The roots of the MYT terms of up to three far stations a row, else 0; all; their spill."""
+    spreads = 1 / np.sqrt(np.diag(precision))
+    r, spill = residuals(z, precision) / spreads, Spill.of(precision, spreads)
+    far = blamed(np.nan_to_num(r), np.ones(len(spreads)), spill, np.full(len(spreads), _FAR), 3)
+    return far, r, spill

@@ -21,6 +21,7 @@ _SHRINK = 0.05  # without it, a biased station and its twin look equally guilty
 _WIDEST_APART, _WIDEST_LEVEL = 10.75, 7.75
 _BEYOND_SEEN = 1.5  # times the furthest in the reference, which a limit may always reach
 _LEAST_DOF = 1
+_MEAN_CHANCE = 0.005  # to either side, so that 99% of references are within their `mean_error`
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +81,16 @@ class DriftScale:
         student = -special.stdtrit(self.dofs, each / 2) * np.sqrt(1 + 1 / self.dofs) * self.sds
         seen = np.sqrt([tail.limit(each) for tail in self.tails])
         return np.minimum(np.maximum(student, seen), self.widest)
+
+    @property
+    def worth(self) -> Floats:
+        """(p,) independent values behind each residual's mean: half of those behind its sd."""
+        return self.dofs[: len(self.precision)] / 2
+
+    @cached_property
+    def mean_error(self) -> Floats:
+        """(p,) how far each residual's mean in the reference may be out, in sd of its smoothed."""
+        return -special.stdtrit(self.worth, _MEAN_CHANCE) / np.sqrt(self.worth)
 
     @cached_property
     def spill(self) -> drift.Spill:
