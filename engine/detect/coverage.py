@@ -12,6 +12,7 @@ from engine.control.scheme import Scheme
 from engine.detect.events.place import Place
 
 NO_READINGS, NOT_RUNNING = "no readings", "not running"
+_NO_REASONS = pl.Series(dtype=pl.String)
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,8 @@ class Coverage:
         """With another batch, whose data also had the `unwatched` stations."""
         if not len(rows) and not scores.height:
             return self
-        severity, reasons = scores["severity"], unscored_reasons(scores)
+        severity = scores["severity"]
+        reasons = unscored_reasons(scores) if severity.has_nulls() else _NO_REASONS
         counts = Counter(dict(reasons.value_counts().rows()) if len(reasons) else {})
         unjudged = self._unjudged(scheme, rows, unwatched)
         return Coverage(
@@ -57,8 +59,8 @@ class Coverage:
         )
 
     def _unjudged(self, scheme: Scheme, rows: Points, unwatched: Sequence[str]) -> dict[str, str]:
-        spec, heard = scheme.spec, rows.with_readings(scheme.stations)
         found = self.unjudged if self.stations else dict.fromkeys(scheme.stations, NO_READINGS)
+        spec, heard = scheme.spec, rows.with_readings(scheme.stations) if found else set()
         found = {name: why for name, why in found.items() if name not in heard}
         chosen = unwatched if spec.stations is None else words.match_names(unwatched, spec.stations)
         for name in unwatched:

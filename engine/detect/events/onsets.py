@@ -56,6 +56,7 @@ class Onsets:
     look: Look
     at: int
     off_delay: int
+    slow_sums: SlowSums | None  # before that point
     crowded: bool  # a notable fault is known, which these may be part of
 
     def of_red_row(self, since: int) -> Onset:
@@ -118,7 +119,7 @@ class Onsets:
         ]
         return Onset(spells, abrupt=True, nested=True)
 
-    def of_drift(self, station: int, earliest: int, slow: SlowSums, side: float = 0.0) -> Onset:
+    def of_drift(self, station: int, earliest: int, side: float = 0.0) -> Onset:
         """It starts in no row before `earliest`. A `side` says that its slow sum raised it."""
         if station == ALL:
             spell = self._spell(ALL, self._quote(self.at, []), 1.0, drifted=True)
@@ -129,11 +130,11 @@ class Onsets:
         residuals, (sd,) = self._residuals([station], KEPT)
         size = _mean(residuals[-_SIZED_BY:, 0])
         if side:
-            size = slow.bias(self._drift, station, side)[1]
+            size = self.slow.bias(self._drift, station, side)[1]
         along = np.nan_to_num(residuals[:, 0] * np.sign(size), nan=-np.inf)[::-1]
         clearest = self.at - int(along[: None if side else _SIZED_BY].argmax())
         spell = self._spell(station, self._quote(clearest, [station]), sd, far=bool(side))
-        spell = self.lasting(replace(spell, size=size), earliest, slow, size)
+        spell = self.lasting(replace(spell, size=size), earliest, size)
         return Onset([spell], restless=self._restless([station]))
 
     def of_run(self, runs: list[Run]) -> Onset:
@@ -153,7 +154,7 @@ class Onsets:
         # A station that is freed jumps to where it should have been, which is no new fault.
         return Onset([replace(one, patience=self.off_delay * misleads) for one in spells])
 
-    def lasting(self, spell: Spell, earliest: int, slow: SlowSums, size: float) -> Spell:
+    def lasting(self, spell: Spell, earliest: int, size: float) -> Spell:
         """The spell once the drift check has seen it: dated back to where its `size` began."""
         tally, window, running = replace(spell.tally, drifted=True), self._window, spell.running
         if (j := tally.station) == ALL:
@@ -180,8 +181,8 @@ class Onsets:
                     window.start(low + before[-length]),
                     sums_of(r[-length:], sd).sum(0),
                 )
-        since, (length, bias) = slow.since(j, size), slow.bias(self._drift, j, size)
-        telling = slow.share(self._drift)[int(size < 0), j] > _TELLING
+        since, (length, bias) = self.slow.since(j, size), self.slow.bias(self._drift, j, size)
+        telling = self.slow.share(self._drift)[int(size < 0), j] > _TELLING
         if telling and abs(size) < _SAME_BIAS * abs(bias) and since.row < start.row:
             length = max(0, length - earlier[Sum.READINGS] - running[Sum.READINGS])
             start = since
@@ -239,6 +240,11 @@ class Onsets:
         found, sds = self._window.residuals(self._window.reach(self.at, back), self.at + 1, aside)
         columns = aside.searchsorted(stations)
         return found[:, columns], sds[columns]
+
+    @property
+    def slow(self) -> SlowSums:
+        assert self.slow_sums
+        return self.slow_sums
 
     @property
     def _window(self) -> Window:

@@ -41,10 +41,14 @@ class SlowSums:
         """(2, p) of the limit."""
         return self.sums / limits(drift)
 
+    def means(self, drift: Drift) -> Floats:
+        """(2, p) each bias since its sum was last 0, in sd of the smoothed residual."""
+        return self.sums / _GRAIN / np.maximum(self.lengths, 1) + _allowances(drift)
+
     def bias(self, drift: Drift, station: int, direction: float) -> tuple[int, float]:
         """For how many points that station has been off to that side, and by how much."""
         at = int(direction < 0), station
-        mean = self.sums[at] / _GRAIN / max(self.lengths[at], 1) + _allowances(drift)[station]
+        mean = self.means(drift)[at]
         return EVERY * int(self.lengths[at]), float(np.sign(direction) * mean * drift.unit[station])
 
     def without(self, drift: Drift, station: int) -> "SlowSums":

@@ -14,6 +14,11 @@ def smooth(x: Floats, weight: float, before: Floats) -> Floats:
     """sₜ = (1 − weight) sₜ₋₁ + weight xₜ down each column of (n, p). A gap holds the value."""
     seeded = np.empty((len(x) + 1, x.shape[1]), order="F")
     seeded[0], seeded[1:] = before, x
+    if len(x) < x.shape[1]:  # making a series of each column would take longer
+        column = np.repeat(np.arange(x.shape[1]), len(seeded))
+        return _in_runs(seeded.ravel(order="F"), weight, column).reshape(seeded.shape, order="F")[
+            1:
+        ]
     frame = pl.DataFrame(seeded, orient="row")
     if not np.isnan(x).any():
         return frame.select(pl.all().ewm_mean(alpha=weight, adjust=False)).to_numpy()[1:]
@@ -26,8 +31,7 @@ def smooth_afresh(x: Floats, weight: float, before: float, restart: Mask) -> Flo
         skip = int(restart[:1].any())
         start = x[:1] if skip else np.array([before])
         return np.append(x[:skip], smooth(x[skip:, None], weight, start)[:, 0])
-    frame = pl.DataFrame({"x": np.append(before, x), "run": np.append(0, np.cumsum(restart))})
-    return frame.select(_over_gaps(pl.col("x"), weight).over("run")).to_series().to_numpy()[1:]
+    return _in_runs(np.append(before, x), weight, np.append(0, np.cumsum(restart)))[1:]
 
 
 def smooth_from_zero(x: Floats, weight: float, age: Ints) -> Floats:
@@ -38,6 +42,12 @@ def smooth_from_zero(x: Floats, weight: float, age: Ints) -> Floats:
         s = s.copy()
         s[carried] -= (1 - weight) ** (age[carried, None] + 1) * s[carried - age[carried] - 1]
     return s
+
+
+def _in_runs(x: Floats, weight: float, run: Ints) -> Floats:
+    """(n,) with each `run` smoothed from its own first value."""
+    frame = pl.DataFrame({"x": x, "run": run})
+    return frame.select(_over_gaps(pl.col("x"), weight).over("run")).to_series().to_numpy()
 
 
 def _over_gaps(x: pl.Expr, weight: float) -> pl.Expr:
