@@ -64,6 +64,18 @@ def test_an_event_opens_its_diagnosis_and_the_window_zooms_to_it(visitor):
         assert visitor.traces("shifts-chart")[trace]
 
 
+def test_each_affected_station_has_a_lane_and_the_list_is_above_the_small_charts(visitor):
+    visitor.sample("air")
+    lanes = visitor.ask_plot("control", "g => g.layout.yaxis2.ticktext")
+    assert [name.split()[0] for name in lanes] == ["Harbour", "Park", "Airport"]
+    listed = visitor.page.locator('[class*="st-key-events"]').first.bounding_box()
+    assert listed["y"] < visitor.plot("part-t2").bounding_box()["y"]
+    visitor.click_row(1_901, nearest_of="No readings")
+    assert "sent no readings" in visitor.page.locator(".st-key-diagnosis").inner_text()
+    shown = pl.read_csv(visitor.download("Download"))
+    assert shown["status"].to_list() == ["Ended"] * 3 + ["Could be chance"]
+
+
 def test_the_reference_is_dragged_and_work_survives_page_switches(visitor):
     visitor.sample("oven")
     visitor.sees("The reference is rows 1 to 1,008")

@@ -158,13 +158,15 @@ class Visitor:
         )
 
     def click_row(self, row, nearest_of="Alarm"):
+        """The point of that trace that is nearest to the row; on a lane, one of its event."""
         x, y = self.ask_plot(
             "control",
             """(g, [row, name]) => {
                 const t = g._fullData.find(t => t.name === name);
-                const off = t.customdata.map(other => Math.abs(other - row));
+                const off = t.customdata.map(other => Math.abs([other].flat()[0] - row));
                 const i = off.indexOf(Math.min(...off));
-                const {xaxis, yaxis} = g._fullLayout, box = g.getBoundingClientRect();
+                const {xaxis} = g._fullLayout, box = g.getBoundingClientRect();
+                const yaxis = g._fullLayout[t.yaxis.replace("y", "yaxis")];
                 const x = box.x + xaxis._offset + xaxis.d2p(t.x[i]);
                 return [x, box.y + yaxis._offset + yaxis.d2p(t.y[i])];
             }""",

@@ -12,6 +12,7 @@ from engine.detect.events.window import LATELY
 _STILL_OFF = 1.0  # sd; the mean of `LATELY` healthy residuals passes it once in a thousand times
 _COINCIDENCES = 3  # faults at about the same time; any more have a common cause
 _OVERWHELMING = 10.0  # a severity that is news even while the whole process is restless
+_VARIED = 1.5  # times its size: a fault that has reached this may come back at any size
 _SOON = 10  # rows after a fault reached a station, in which another one is no coincidence
 
 
@@ -82,7 +83,8 @@ def _resembles(earlier: Tally, onset: Onset) -> bool:
     if earlier.station == ALL:
         return onset.first.gross == earlier.gross or not onset.abrupt
     size = max(abs(earlier.size), earlier.spread)
-    least = 0.0 if earlier.scatters or earlier.occurrences > 2 else size / 2
+    varies = earlier.scatters or (earlier.occurrences > 2 and earlier.furthest > _VARIED * size)
+    least = 0.0 if varies else size / 2
     return least < abs(onset.size) < ALIKE * max(size, earlier.furthest)
 
 

@@ -13,7 +13,7 @@ from engine.detect.diagnosis.evidence import GROSS, Quote
 from engine.detect.events.look import Look
 from engine.detect.events.place import Place
 from engine.detect.events.runs import Run
-from engine.detect.events.slow import LEAST_BIAS, SlowSums
+from engine.detect.events.slow import SlowSums, least_bias
 from engine.detect.events.spell import Spell
 from engine.detect.events.tally import ALL, OFF, Sum, Tally, sums_of
 from engine.detect.events.window import KEPT, LATELY, Window
@@ -191,7 +191,7 @@ class Onsets:
             spell,
             tally=replace(tally, start=start, sums=tally.sums + earlier),
             running=running + earlier,
-            least=LEAST_BIAS / 2 * float(self._drift.unit[j]),
+            least=least_bias(self._drift, j),
         )
 
     def _spell(self, station: int, quote: Quote, sd: float, **known: object) -> Spell:

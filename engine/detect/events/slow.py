@@ -10,7 +10,7 @@ from engine.stats.arrays import Floats, Ints
 
 EVERY = 10  # points; smoothed values that far apart are nearly independent
 # In sd of a smoothed residual:
-LEAST_BIAS = 1.5  # the least that matters
+_LEAST_BIAS = 1.5  # the least that matters
 _ALLOWANCE = 1.0  # half of one that is to be found quickly
 _CLIP = 4.0  # a larger bias is the drift check's
 _LOG_RUN = 16.0  # the logarithm of the values between false signals, by Siegmund's formula
@@ -84,6 +84,13 @@ class SlowSums:
             np.where(began, rows[at], self.rows),
             np.where(began, times[at], self.times),
         )
+
+
+def least_bias(drift: Drift, station: int) -> float:
+    """In its units: a residual below this speaks against a lasting bias, rather than for one."""
+    return float(
+        np.clip(drift.usual.mean_error[station], _LEAST_BIAS / 2, _CLIP / 2) * drift.unit[station]
+    )
 
 
 def limits(drift: Drift) -> Floats:

@@ -1,8 +1,9 @@
 """One station from the row in which it is blamed until it is back, followed many rows at a time.
 
-A row that the station makes fail a check always prolongs its spell. Once a fault is known to last,
-so does a row that brings the CUSUM of "off by its usual size" against "healthy" to a new high.
-The last such row is the most likely end (Page 1954), however long the checks take to calm down.
+A row that the station makes fail a check prolongs its spell. Once a fault is known to last, so does
+a row that brings the CUSUM of "off by its usual size" against "healthy" to a new high; for a small
+fault, only such a row. The last is the most likely end (Page 1954), however long the checks take
+to calm down.
 """
 
 from dataclasses import dataclass, replace
@@ -167,6 +168,8 @@ def course(spell: Spell, signs: Signs, first: int, off_delay: int) -> Course:
     sums[:, Sum.STRONG] += np.cumsum(strong)
 
     prolongs = shows | (strong & tally.drifted & (present | ~gross))
+    if tally.drifted:  # a small bias waits long for its end, and chance signals would put that off
+        prolongs &= ~present | gross | (size > OFF * tally.sd) | (first + at == spell.raised)
     lasts = present & (tally.drifted | (gross & (first + at < spell.fades)))
     step = np.clip((along - np.maximum(size / 2, spell.least)) / tally.sd, -_MOST_STEP, _MOST_STEP)
     gain = np.where(prolongs, _RESTART, np.rint(_GRAIN * step) * present).astype(np.int64)
