@@ -47,6 +47,6 @@ def section(work: Work, study: Study) -> None:
         height="content" if shown.height <= _ROWS_IN_VIEW else 35 * (_ROWS_IN_VIEW + 1) + 3,
     )
     with st.container(horizontal=True, vertical_alignment="center"):
-        count = words.count(events.height, "event")
-        ui.say(f"{count}, the most pressing first. Click one for its diagnosis.", "muted")
+        order = f"{events.height:,} events, the most pressing first. " if events.height > 1 else ""
+        ui.say(f"{order}Click an event for its diagnosis.", "muted")
         ui.download(events, "events")

@@ -43,7 +43,7 @@ class Telling:
     def numbers(self) -> Numbers | None:
         """Of the first suspect, in the quoted row, if that shows its fault."""
         lead = self.lead
-        if lead.run or not (self.blamed and lead.quote):
+        if lead.run or not (self.blamed and self._is_typical(lead)):
             return None
         return self._diagnosis(lead).numbers(lead.station)
 
@@ -62,7 +62,7 @@ class Telling:
             sentences = self._of_suspects()
         else:
             sentences = self._of_process()
-        for other in {one.run for one in tallies if one.run} - {kind}:
+        for other in sorted({one.run for one in tallies if one.run} - {kind}):
             sentences += self._of_runs(other)
         if (times := self.occurrences) > 1:
             sentences.append(f"It {'has come' if self.found.open else 'came'} {times:,} times.")
@@ -77,7 +77,7 @@ class Telling:
         for tally in self.blamed[:_TOLD]:
             quoted = (
                 self.kinds[0] == ALARM
-                and tally.quote
+                and self._is_typical(tally)
                 and self._diagnosis(tally).sentence(tally.station)
             )
             if not quoted:
@@ -91,6 +91,13 @@ class Telling:
         if fault.is_upset:
             sentences.append("The upset spread to other stations.")
         return sentences
+
+    def _is_typical(self, tally: Tally) -> bool:
+        """Whether it has a quote, and that does not lie on the other side from the fault."""
+        if not tally.quote:
+            return False
+        numbers = self._diagnosis(tally).numbers(tally.station)
+        return not numbers or tally.scatters or (numbers[0] - numbers[1]) * tally.size >= 0
 
     def _of_process(self) -> list[str]:
         lead, fault = self.lead, self.found.fault

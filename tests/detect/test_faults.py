@@ -110,6 +110,16 @@ def test_a_fault_that_comes_and_goes_is_counted_and_one_much_later_is_new():
     assert "came 4 times" in first["summary"] and later["start_row"] == 701
 
 
+def test_a_bias_to_the_other_side_is_another_fault():
+    events = events_of((4, 101, 160, 9), (4, 191, 250, -9))
+    assert spans(events) == [(["x4"], 101, 160), (["x4"], 191, 250)]
+
+
+def test_a_station_that_stays_silent_does_not_hide_the_next_dropout_of_another():
+    events = events_of((1, 101, 1_000, np.nan), (2, 101, 120, np.nan), (2, 601, 620, np.nan))
+    assert spans(events) == [(["x1", "x2"], 101, 1_000), (["x2"], 601, 620)]
+
+
 def test_a_link_that_keeps_dropping_is_one_event():
     [event] = events_of(*((4, first, first + 9, np.nan) for first in (101, 131, 161))).to_dicts()
     assert (event["kind"], event["occurrences"], event["count"]) == ("dropout", 3, 30)
@@ -193,6 +203,8 @@ def test_no_quoted_reading_of_a_real_file_is_inside_its_interval(shared, name):
             assert (
                 shown["reading"] == study.table.values[shown["station"]][event["summary_row"] - 1]
             )
+            side = (event["reading"] - event["expected"]) * event["offset"]
+            assert side > 0 or "scattered" in event["summary"]
             assert [shown[n] for n in ("low", "high")] == [event[n] for n in ("low", "high")]
     assert quoted
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from engine.control.chart import Chart
-from engine.detect.events.fault import MOST_REST, TOGETHER, Fault
+from engine.detect.events.fault import MOST_REST, TOGETHER, Fault, rest_after
 from engine.detect.events.onsets import Onset
 from engine.detect.events.spell import ALIKE, Spell
 from engine.detect.events.tally import ALL, Tally
@@ -60,8 +60,15 @@ def belonging(chart: Chart, onset: Onset, faults: list[Fault], off_delay: int) -
 
 
 def own_tally(fault: Fault, like: Tally) -> Tally | None:
-    """The fault's earlier tally of the same station, failing in the same way."""
-    return next((t for t in fault.past if (t.station, t.run) == (like.station, like.run)), None)
+    """The fault's earlier tally of the same station, failing in the same way, if that is recent.
+
+    Another station may have kept the fault open for much longer than it would have rested.
+    """
+    for tally in fault.past:
+        stale = fault.spells and like.start.row - tally.end.row > rest_after(tally.start, tally.end)
+        if (tally.station, tally.run) == (like.station, like.run) and not stale:
+            return tally
+    return None
 
 
 def _is_of_readings(fault: Fault) -> bool:
@@ -82,6 +89,8 @@ def _goes_on(earlier: Tally, onset: Onset, off_delay: int) -> bool:
 def _resembles(earlier: Tally, onset: Onset) -> bool:
     if earlier.station == ALL:
         return onset.first.gross == earlier.gross or not onset.abrupt
+    if earlier.drifted and not earlier.scatters and earlier.size * onset.size < 0:
+        return False
     size = max(abs(earlier.size), earlier.spread)
     varies = earlier.scatters or (earlier.occurrences > 2 and earlier.furthest > _VARIED * size)
     least = 0.0 if varies else size / 2
@@ -120,8 +129,9 @@ def _spreads_to(chart: Chart, fault: Fault, onset: Onset) -> bool:
 def _takes_run(chart: Chart, fault: Fault, onset: Onset) -> bool:
     """A run that began with another, that comes again, or that the row checks saw first."""
     now, stations = onset.first, {spell.tally.station for spell in onset.spells}
-    runs = [tally for tally in fault.tallies if tally.run == now.run]
-    if any(one.start == now.start for one in runs) or stations <= {one.station for one in runs}:
+    if any((one.run, one.start) == (now.run, now.start) for one in fault.tallies):
+        return True
+    if all(own_tally(fault, spell.tally) for spell in onset.spells):
         return True
     if not chart.run_checks[str(now.run)].misleads:
         return False

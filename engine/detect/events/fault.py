@@ -10,7 +10,7 @@ from engine.stats.gaussian.suspects import MOST_SUSPECTS
 
 TOGETHER = 3  # rows, within which stations fail together
 # Points for which an ended fault may come back: as many as it lasted, within these bounds.
-LEAST_REST, MOST_REST = 60, 200
+_LEAST_REST, MOST_REST = 60, 200
 _CLEAR, _LONG = 1.6, 25  # times the limit, or rows beyond it, that make a drift notable
 # Shares of red rows, below which a bias is a drift and not an alarm; the second if any is gross.
 _MOSTLY_CALM, _HARDLY_RED = 0.25, 0.05
@@ -137,6 +137,11 @@ class Fault:
     @property
     def _parts(self) -> list[Tally]:
         return [*self.past, *(spell.tally for spell in self.spells)]
+
+
+def rest_after(start: Place, end: Place) -> int:
+    """For how many points a fault over those rows may come back."""
+    return min(max(end.row - start.row, _LEAST_REST), MOST_REST)
 
 
 def joined(tallies: list[Tally]) -> list[Tally]:

@@ -16,7 +16,7 @@ from engine.control.spec import Spec
 from engine.detect.events import slow
 from engine.detect.events.adoption import adopted
 from engine.detect.events.belonging import belonging, own_tally, parted
-from engine.detect.events.fault import LEAST_REST, MOST_REST, Fault, joined
+from engine.detect.events.fault import Fault, joined, rest_after
 from engine.detect.events.look import Look, term_limit
 from engine.detect.events.onsets import Onset, Onsets
 from engine.detect.events.spell import Spell, course
@@ -166,8 +166,7 @@ class _Tracker:
                     self._clear_slow_sums(spell)
                 fault.spells.append(spell)
             if not fault.spells and self._chart.station_checks:
-                rest = np.clip(fault.end.row - fault.start.row, LEAST_REST, MOST_REST)
-                fault.rests_until = int(look.numbers[i] + rest)
+                fault.rests_until = int(look.numbers[i]) + rest_after(fault.start, fault.end)
 
     def _end(self, fault: Fault, spell: Spell, point: int) -> None:
         tally, ended = spell.tally, point - spell.calm
