@@ -20,7 +20,12 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
     chosen = monitors.chosen(every)
     kinds = st.multiselect("Kind", KINDS, format_func=str.capitalize, placeholder="All", width=180)
     text = st.text_input("Containing", placeholder="A station, a cause or a note")
-scope, wanted = [chosen] if chosen else None, st.query_params.get("event", "")
+    scope = [chosen] if chosen else None
+    # Not in the list below: its next refresh would take the file away from under a click.
+    ui.download(
+        lambda: workspace.events.table(scope, state=state, kinds=kinds, text=text), "events"
+    )
+wanted = st.query_params.get("event", "")
 
 
 @st.fragment(run_every=monitors.REFRESH)
@@ -49,9 +54,6 @@ def log() -> None:
             if st.button("Acknowledge all of these", type="tertiary", icon=":material/done_all:"):
                 workspace.events.acknowledge(seen, who=access.who())
                 st.rerun()
-            ui.download(
-                lambda: workspace.events.table(scope, state=state, kinds=kinds, text=text), "events"
-            )
 
 
 log()
