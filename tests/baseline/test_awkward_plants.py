@@ -20,7 +20,7 @@ def test_a_station_logged_every_sixth_row_gets_its_own_blame(seed):
     x = with_slow_station(np.random.default_rng(seed), 3_000, 0.8)
     x[2_400:, 2] += 20
     events = engine.fit(x[:2_000]).events(x[2_000:]).filter(pl.col("count") > 20, kind="alarm")
-    assert events.height and all(names == ["x3"] for names in events["suspects"].to_list())
+    assert events["suspects", "start_row"].rows() == [(["x3"], 401)]
 
 
 @pytest.mark.parametrize("method", ["mcd", "chebyshev"])

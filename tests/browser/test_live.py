@@ -1,6 +1,7 @@
 import csv
 import io
 import os
+import re
 import subprocess
 
 import polars as pl
@@ -83,9 +84,8 @@ def test_a_bad_row_becomes_an_event_that_stays_acknowledged(browser, tmp_path, r
         exported = list(
             csv.reader(io.StringIO(visitor.download("Download").read_text("utf-8-sig")))
         )
-        assert not any(
-            part.startswith(("=", "-")) for cell in exported[1] for part in cell.split(";")
-        )
+        texts = [cell for cell in exported[1] if not re.fullmatch(r"-?[\d.]+", cell)]
+        assert not any(part.startswith(("=", "-")) for cell in texts for part in cell.split(";"))
         visitor.go("Live monitor")
         report = tmp_path / "report.html"
         report.write_bytes(visitor.download("Report").read_bytes())

@@ -109,7 +109,7 @@ def test_a_monitor_is_added_watched_reported_and_backed_up(run, tmp_path, monkey
     monkeypatch.setenv("STATIONWATCH_HOME", str(tmp_path / "home"))
     run("fit oven.csv --rows 1:1000 -o b.json")
     assert run("monitor add oven b.json absent.csv").returncode == 2
-    assert "about 1 a week" in run("monitor add oven b.json oven.csv").stdout
+    assert "about 1 false event a week" in run("monitor add oven b.json oven.csv").stdout
     assert run("watch --once").returncode == 0
     assert run("monitor list").stdout.startswith("oven: Out of control since 2026-03-06 16:30")
     assert "Zone 5" in run("events").stdout

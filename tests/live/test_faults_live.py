@@ -59,6 +59,7 @@ def test_a_shelf_stays_with_its_station_and_a_second_fault_is_sent(feed):
     feed.x[800, 4] += 40
     workspace = feed.plant.workspace
     workspace.events.shelve(feed.up_to(100)["id"][0], 8)
+    assert len(feed.messages()) == 1
     feed.plant.restart()
     events = feed.up_to(900, batch=50)
     assert events["suspects", "start_row"].rows() == [

@@ -89,18 +89,17 @@ class Drift(StationCheck):
     def smoothed(self, x: Floats, silent: Mask, memory: Memory) -> tuple[Floats, Memory]:
         """The remembered values and those of readings (n, p + q); and its memory after them.
 
-        A gap holds the value before it, but that fades where a station has fallen `silent`.
+        A gap holds the level before it, unless the station has fallen `silent`. It holds no
+        residual: its neighbours would not mirror that, so it could not be swept out of theirs.
         """
         z, usual = self.model.deviations(x) / self.model.scale, self.usual
-        filled, gaps = drift.filled_by_the_sound(z, usual.precision), np.isnan(z)
+        filled = drift.filled_by_the_sound(z, usual.precision)
         scaled = np.hstack([drift.residuals(filled, usual.precision), z])
         scaled /= usual.spreads
         apart, level = np.hsplit(scaled, 2)
+        level[silent[:, : z.shape[1]] & np.isnan(z)] = 0.0
         drift.tamed(apart, usual.spill)
         np.clip(scaled, -drift.CLIP, drift.CLIP, out=scaled)
-        if gaps.any():
-            silent = silent[:, : z.shape[1]]
-            apart[gaps & ~silent], level[gaps & silent] = np.nan, 0.0
         before = np.asfortranarray(memory["smoothed"])
         values = np.vstack([before, smooth(scaled, WEIGHT, before[-1])])
         return values, {"smoothed": values[1 - STRONG_ROWS :].copy()}
