@@ -72,8 +72,36 @@ def gauges() -> pl.DataFrame:
     return parts.insert_column(0, pl.Series("Part", np.arange(1, n + 1)))
 
 
+def chiller() -> pl.DataFrame:
+    """From row 2,601 the condenser fouls over three days, until the power is 12 kW too high.
+
+    That is far less than weather and load move it by, and they move it along a curve.
+    """
+    rng, n = np.random.default_rng(3), 4_032
+    days = np.arange(n) / 96
+    weather, demand, pump = slow(rng, n, 1, 0.997)[:, 0], *slow(rng, n, 2, 0.97).T
+    outdoor = 19 + 0.06 * days + 2.5 * weather + 6 * np.sin(2 * np.pi * (days - 0.375))
+    outdoor += 0.8 * slow(rng, n, 1, 0.8)[:, 0]
+    shift = (np.abs(days % 1 - 0.55) < 0.25) * (days % 7 < 5)
+    busy = np.convolve(shift, np.ones(6) / 6, "same")
+    load = 45 + 25 * busy + 7 * demand + 3 * slow(rng, n, 1, 0.5)[:, 0]
+    # The compressor is at its best near half load, and works harder once the air passes 20 °C.
+    power = 90 + 0.09 * (load - 45) ** 2 + 7 * np.maximum(outdoor - 20, 0)
+    power += 12 * np.clip((np.arange(n) - 2_599) / 288, 0, 1)
+    columns = {
+        "Outdoor air (°C)": (outdoor, 0.05),
+        "Cooling load (%)": (load, 0.1),
+        "Power (kW)": (power, 1.5),
+        "Condenser water (°C)": (18 + 0.5 * outdoor + 0.04 * load, 0.2),
+        "Return water (°C)": (7 + 0.06 * load, 0.1),
+        "Water flow (m³/h)": (210 + 1.5 * pump, 1.0),
+    }
+    x = np.column_stack([true + sd * rng.standard_normal(n) for true, sd in columns.values()])
+    return frame(x.round(1), list(columns), datetime(2026, 5, 4), timedelta(minutes=15))
+
+
 if __name__ == "__main__":
     folder = Path(sys.argv[1]) if sys.argv[1:] else Path(__file__).parent
-    for make in (oven, air, gauges):
+    for make in (oven, air, gauges, chiller):
         path = folder / f"simulated_{make.__name__}.csv"
         make().write_csv(path, datetime_format="%Y-%m-%d %H:%M")

@@ -20,6 +20,10 @@ SAMPLES = {
         "Air quality network",
         "Eight sites, hourly. One spikes, one sticks at a value and one falls silent.",
     ),
+    "chiller": (
+        "Chiller",
+        "Weather and load hide a fault. Accept the likely drivers on the Baseline page to see it.",
+    ),
     "gauges": (
         "Machined parts",
         "Six dimensions of 600 parts from a healthy line, to show a calm page.",
@@ -64,7 +68,8 @@ if work.source:
         )
 
 st.subheader("Or try a simulated sample")
-for column, (name, (title, story)) in zip(st.columns(3, border=True), SAMPLES.items(), strict=True):
+boxes = [*st.columns(2, border=True), *st.columns(2, border=True)]
+for column, (name, (title, story)) in zip(boxes, SAMPLES.items(), strict=True):
     with column:
         st.markdown(f"**{title}**")
         with st.container(height="stretch"):
