@@ -26,8 +26,10 @@ from .analysis.small_shifts import mewma as mewma
 from .analysis.small_shifts import mewmc as mewmc
 from .baseline.baseline import Baseline as Baseline
 from .baseline.baseline import load as load
+from .baseline.choice import choose_reference as choose_reference
 from .baseline.fitting import fit as fit
-from .baseline.reference.choice import choose_reference as choose_reference
+from .control.checks import CONDITIONS as CONDITIONS
+from .control.kinds import KINDS as KINDS
 from .control.registry import optional_checks as optional_checks
 from .control.spec import Spec as Spec
 from .detect.diagnosis.diagnosis import Diagnosis as Diagnosis

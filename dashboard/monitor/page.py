@@ -56,6 +56,7 @@ def live() -> None:
         st.rerun()
     with ui.errors_shown():
         ui.verdict(statuses(workspace, [monitor])[0].verdict)
+        ui.say(workspace.monitors.baseline(monitor.baseline).nature(), "muted")
         if not paused or "last" not in view:
             view.update(last=workspace.monitors.progress(monitor).rows, row=None)
         last, events = view["last"], workspace.events.table([monitor], most=200)

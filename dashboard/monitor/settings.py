@@ -10,7 +10,7 @@ from dashboard import access, places, ui
 from dashboard.widgets import sources
 from dashboard.work import Files, Work
 from engine import words
-from engine.live import add_readings, check_source, send, silence
+from engine.live import add_readings, check_source, propose_refit, rows_in_words, send, silence
 from engine.reading import Upload
 from engine.workspace import Monitor
 
@@ -87,17 +87,22 @@ def _removal(monitor: Monitor) -> None:
 
 def baselines(monitor: Monitor) -> None:
     workspace, key = access.workspace(), f"{monitor.id} {monitor.edition}"
-    baseline, rows = (
-        workspace.monitors.baseline(monitor.baseline),
-        workspace.monitors.progress(monitor).rows,
-    )
+    baseline = workspace.monitors.baseline(monitor.baseline)
+    proposal = propose_refit(workspace, monitor)
+    rows = proposal.last
     ui.say(
         f"{baseline.promise()} A new baseline judges the rows to come; the history stays as it "
-        "was judged."
+        f"was judged. {proposal.reason if rows else ''}"
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
         first = st.number_input(
-            "From row", 1, None, None, key=f"{key} from", placeholder="The first", width=150
+            "From row",
+            1,
+            None,
+            proposal.first,
+            key=f"{key} from",
+            placeholder="The first",
+            width=150,
         )
         last = st.number_input(
             "To row", 1, None, None, key=f"{key} to", placeholder="The latest", width=150
@@ -105,15 +110,12 @@ def baselines(monitor: Monitor) -> None:
         refit = st.button("Refit on these rows", f"{key} refit", disabled=not rows)
         with st.popover("Use a baseline file", icon=":material/upload:"):
             file = st.file_uploader("A baseline file", key=f"{key} file")
+    span = first or max(1, (last or rows) - _ANALYSED_ROWS), last or rows
+    if rows:
+        ui.say(rows_in_words(workspace, monitor, *span), "muted")
     if refit:
         with ui.busy("Fitting"):
-            engine.refit(
-                workspace,
-                monitor,
-                first or max(1, (last or rows) - _ANALYSED_ROWS),
-                last or rows,
-                who=access.who(),
-            )
+            engine.refit(workspace, monitor, *span, who=access.who())
     if file:
         loaded = engine.load(file.getvalue())
         workspace.monitors.set_baseline(monitor, loaded, who=access.who())

@@ -9,7 +9,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.widgets import window
 from dashboard.work import Focus, Work
-from engine import Diagnosis, StationwatchError, Study, words
+from engine import CONDITIONS, Diagnosis, StationwatchError, Study, words
 from engine.analysis import likeness
 from engine.figures.diagnosis import contribution_bars, trace_in
 
@@ -49,17 +49,18 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             "muted",
         )
         return
-    span, sentence = (found.row, found.row), found.summary
+    span, sentence, fault = (found.row, found.row), found.summary, True
     where = f"Row {found.row:,}" + (
         "" if time is None else f", {words.moment(time[found.row - 1])}"
     )
     if position is not None:
         event = study.events.row(position, named=True)
         span, sentence = (event["start_row"], event["end_row"]), event["summary"]
+        fault = event["kind"] != CONDITIONS
         if span[1] > span[0]:
             rows = f"rows {span[0]:,} to {span[1]:,}"
             where = f"{event['kind'].capitalize()} over {rows}, shown at row {found.row:,}"
-    ui.say(f"{sentence} {_likeness(work, study, span)}", "lead")
+    ui.say(f"{sentence} {_likeness(work, study, span) if fault else ''}", "lead")
 
     def beside() -> None:
         ui.say(where, "muted")
@@ -72,7 +73,7 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             icon=":material/zoom_in:",
         )
 
-    pictures(study, found, span, beside)
+    pictures(study, found, span, beside, fault=fault)
 
 
 def pictures(
@@ -80,8 +81,10 @@ def pictures(
     found: Diagnosis,
     span: tuple[int, int],
     beside: Callable[[], None],
+    *,
+    fault: bool = True,
 ) -> None:
-    """The contributions, a station's trace, and the numbers."""
+    """The contributions, a station's trace, and the numbers; only the trace if it is no `fault`."""
     stations = found.stations
     left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
     with left, st.container(horizontal=True, vertical_alignment="center"):
@@ -92,6 +95,9 @@ def pictures(
         key=f"station {found.row}",
         label_visibility="collapsed",
     )
+    if not fault:
+        ui.chart(trace_in(study, found, station, span), "trace")
+        return
     left, right = st.columns([5, 6], gap="medium")
     with left:
         ui.chart(contribution_bars(found), "contributions")

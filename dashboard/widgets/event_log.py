@@ -9,7 +9,7 @@ import engine
 from dashboard import access, places, ui
 from dashboard.widgets import diagnosis
 from dashboard.work import current
-from engine import live, words
+from engine import CONDITIONS, live, words
 from engine.workspace import WITHOUT_READINGS, Event, is_shelved
 
 _SHELVES = {"an hour": 1, "a shift": 8, "a day": 24, "a week": 168}
@@ -53,6 +53,8 @@ def listed(events: pl.DataFrame, key: str) -> None:
 
 
 def _handled(event: Event) -> str:
+    if event["kind"] == CONDITIONS:
+        return "No need"
     return "Shelved" if is_shelved(event) else "Acknowledged" if event["acknowledged_at"] else "New"
 
 
@@ -72,6 +74,8 @@ def detail(event: Event) -> None:
     if is_shelved(event):
         facts.append(f"Shelved until {words.moment(event['shelved_until'])}.")
     ui.say(" ".join(facts), "muted")
+    if event["kind"] == CONDITIONS:
+        ui.say("It is information only: it sent no message, and needs no acknowledging.", "muted")
     _actions(event)
     ui.confirmation()
     for at, who, _, text, _ in (
@@ -93,7 +97,11 @@ def detail(event: Event) -> None:
             )
             span = event["start_row"], event["end_row"]
             diagnosis.pictures(
-                study, found, span, lambda: ui.say(f"Shown at row {found.row:,}", "muted")
+                study,
+                found,
+                span,
+                lambda: ui.say(f"Shown at row {found.row:,}", "muted"),
+                fault=event["kind"] != CONDITIONS,
             )
 
 
@@ -101,24 +109,7 @@ def _actions(event: Event) -> None:
     workspace, who, which = access.workspace(), access.who(), event["id"]
     log, turn = workspace.events, st.session_state.get("note turn", 0)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        acknowledge = st.button(
-            "Acknowledge",
-            f"acknowledge {which}",
-            type="primary",
-            disabled=bool(event["acknowledged_at"]),
-            icon=":material/check:",
-        )
-        if is_shelved(event):
-            hours = 0 if st.button("Take off the shelf", f"unshelve {which}") else None
-        else:
-            chosen = st.menu_button(
-                "Shelve for",
-                _SHELVES,
-                key=f"shelve {which}",
-                icon=":material/snooze:",
-                help="Until then, this kind of event in these stations sends no message.",
-            )
-            hours = _SHELVES[chosen] if chosen else None
+        acknowledge, hours = (False, None) if event["kind"] == CONDITIONS else _quieting(event)
         causes = log.causes()
         cause = st.selectbox(
             "Cause",
@@ -144,3 +135,27 @@ def _actions(event: Event) -> None:
     if acknowledge or hours is not None or note.strip() or relabelled:
         st.query_params["event"] = which
         st.rerun()
+
+
+def _quieting(event: Event) -> tuple[bool, int | None]:
+    """Whether it was just acknowledged, and the hours that it was just shelved for."""
+    which = event["id"]
+    acknowledge = st.button(
+        "Acknowledge",
+        f"acknowledge {which}",
+        type="primary",
+        disabled=bool(event["acknowledged_at"]),
+        icon=":material/check:",
+    )
+    if is_shelved(event):
+        hours = 0 if st.button("Take off the shelf", f"unshelve {which}") else None
+    else:
+        chosen = st.menu_button(
+            "Shelve for",
+            _SHELVES,
+            key=f"shelve {which}",
+            icon=":material/snooze:",
+            help="Until then, this kind of event in these stations sends no message.",
+        )
+        hours = _SHELVES[chosen] if chosen else None
+    return acknowledge, hours

@@ -6,21 +6,24 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
+from engine.control.checks import CONDITIONS
 from engine.figures import style
 from engine.figures.timeline import Timeline
 
-# By kind of event: its name in the legend, and its colour. Any other kind is grey.
+# By kind of event: its name in the legend, and its colour.
 _LOOKS = {
     "alarm": ("Alarm", style.ALARM),
     "drift": ("Drift", style.ORANGE),
     "flat": ("Stuck", style.PURPLE),
     "dropout": ("No readings", style.SKY),
     "gap": ("No rows", style.GREY),
+    CONDITIONS: ("New conditions", style.PALE),
 }
 _MOST_LANES, _MOST_EVENTS = 8, 500
 _LANE_HEIGHT, _BAR = 18, 8  # pixels
 _HANDLES = 60  # points to click on, along a bar as wide as the chart
 _WHOLE, _OTHERS = "\0Whole process", "\0Other stations"  # no station has such a name
+_NEW_GROUND = "\0New conditions"
 _AROUND = 75  # pixels of the figure's height that its margins and its time axis take
 
 
@@ -29,13 +32,15 @@ def with_lanes(
 ) -> go.Figure:
     """Above the chart, the notable `events` in the window; the first ones get a lane of their own.
 
+    New conditions blame no station, and share the last lane.
     Each point of a bar carries the row that its event quotes, and the event's position.
     """
     seen = events.with_row_index("position").filter(
-        "notable", pl.col("end_row") >= window[0], pl.col("start_row") <= window[1]
+        pl.col("end_row") >= window[0], pl.col("start_row") <= window[1]
     )
-    seen = seen.filter(pl.col("kind").is_in(list(_LOOKS))).head(_MOST_EVENTS)
-    if seen.is_empty():
+    conditions = seen.filter(kind=CONDITIONS).head(_MOST_EVENTS).to_dicts()
+    seen = seen.filter("notable", pl.col("kind").is_in(list(_LOOKS))).head(_MOST_EVENTS)
+    if seen.is_empty() and not conditions:
         return figure
     bars = [(event, name) for event in seen.to_dicts() for name in event["suspects"] or [_WHOLE]]
     # The first suspect of every event comes before the lesser ones of any.
@@ -48,10 +53,13 @@ def with_lanes(
         )
     )
     lanes = names if len(names) <= _MOST_LANES else [*names[: _MOST_LANES - 1], _OTHERS]
+    if conditions:
+        lanes.append(_NEW_GROUND)
+        bars += [(event, _NEW_GROUND) for event in conditions]
     place = {name: k for k, name in enumerate(lanes)}
     for kind, (title, colour) in reversed(_LOOKS.items()):
         own = {
-            (event["position"], place.get(name, len(lanes) - 1)): event
+            (event["position"], place.get(name, _MOST_LANES - 1)): event
             for event, name in bars
             if event["kind"] == kind
         }
@@ -109,5 +117,9 @@ def _bars(
 
 def _hover(event: dict[str, Any], title: str) -> str:
     who = style.text(", ".join(event["suspects"]), 60)
-    size = "" if event["offset"] is None else f", {event['offset']:+.3g}"
+    size = (
+        ""
+        if event["offset"] is None or event["kind"] == CONDITIONS
+        else f", {event['offset']:+.3g}"
+    )
     return f"{title}{': ' if who else ''}{who}{size}<br>{event['status']}"

@@ -11,7 +11,7 @@ from engine.stats.arrays import Floats
 
 BLUE, ORANGE, GREEN, PURPLE, SKY = "#2b83c6", "#e69f00", "#009e73", "#cc79a7", "#56b4e9"
 ALARM = "#e5383b"  # for alarms and nothing else
-GREY = "#8b95a1"
+GREY, PALE = "#8b95a1", "#b9c0c8"
 SERIES = (BLUE, ORANGE, GREEN, PURPLE, SKY, GREY)
 REFERENCE, BAND, EVENT = "rgba(0,158,115,0.14)", "rgba(0,158,115,0.35)", "rgba(139,149,161,0.16)"
 DIVERGING = [

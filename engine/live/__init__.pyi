@@ -7,6 +7,8 @@ from .follower import silence as silence
 from .notify.messages import event_sentence as event_sentence
 from .notify.messages import undelivered as undelivered
 from .notify.sending import send as send
+from .proposal import propose_refit as propose_refit
+from .proposal import rows_in_words as rows_in_words
 from .recording import add_readings as add_readings
 from .review import Status as Status
 from .review import explain_event as explain_event

@@ -12,6 +12,7 @@ import polars as pl
 
 from engine import words
 from engine.analysis.classify.classifier import Classifier, load_classifier
+from engine.control.checks import CONDITIONS
 from engine.control.points import label
 from engine.detect.events.gaps import GAP
 from engine.detect.events.tally import ALARM, DRIFT
@@ -135,10 +136,11 @@ class Recorder:
         return [event for event in going.values() if event["open"]]
 
     def _put(self, event: Event, known: Event | None, *, told: bool = False) -> Event:
-        """A message goes out for a new event, and for a shelved one that reaches other stations."""
+        """A message goes out for a new fault, and for a shelved one that reaches other stations."""
         stored = self._workspace.events.put(self.monitor, event, known and known["id"])  # type: ignore[arg-type]
         spread = known and is_shelved(known) and set(stored["suspects"]) - set(known["suspects"])
-        if (known is None or spread) and not (told or is_shelved(stored)):
+        is_news = (known is None or spread) and stored["kind"] != CONDITIONS
+        if is_news and not (told or is_shelved(stored)):
             channels = self.monitor.settings.channels
             self._workspace.outbox.add(stored["id"], channels, *messages.of_event(stored))
         return stored

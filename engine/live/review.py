@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from engine import words
+from engine.control.checks import CONDITIONS
 from engine.detect.diagnosis.diagnosis import Diagnosis
 from engine.detect.state import State
 from engine.errors import FileError
@@ -17,6 +18,7 @@ from engine.workspace.monitors import Monitor, Progress
 from engine.workspace.workspace import Workspace
 
 _SPARK_ROWS, _AROUND = 120, 250
+_RELEARNT_ROWS = 3_000
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ def statuses(workspace: Workspace, monitors: list[Monitor] | None = None) -> lis
 def _status(workspace: Workspace, monitor: Monitor, waiting: int, watched: bool) -> Status:
     progress, settings = workspace.monitors.progress(monitor), monitor.settings
     severities = workspace.history.latest_severities(monitor, _SPARK_ROWS)
-    every = workspace.events.going_on(monitor)
+    every = [event for event in workspace.events.going_on(monitor) if event["kind"] != CONDITIONS]
     going = sorted((event for event in every if not is_shelved(event)), key=rank)
     state = _state_of(progress)
     verdict = verdict_of(state, _with_likeness(workspace.events.outstanding(monitor)))
@@ -102,11 +104,15 @@ def _with_likeness(events: Outstanding) -> Outstanding:
 
 def study_around(workspace: Workspace, monitor: Monitor, row: int, version: int) -> Study:
     """The stored rows near one, with that version of the baseline."""
-    first = workspace.history.readings(monitor, row - 2 * BEFORE_EVENT, row)[0]
+    baseline, first = workspace.monitors.baseline(version), row - 2 * BEFORE_EVENT
+    if baseline.follows:  # it has to learn again what it knew by then
+        began = workspace.monitors.versions(monitor).filter(id=version)["first_row"][0]
+        first = min(row, max(began, row - _RELEARNT_ROWS))
+    first = workspace.history.readings(monitor, first, row)[0]
     start, table = workspace.history.readings(monitor, first, row + _AROUND)
     if start > first:
         start, table = workspace.history.readings(monitor, first, row)
-    return Study(workspace.monitors.baseline(version), table, first_row=start)
+    return Study(baseline, table, first_row=start)
 
 
 def explain_event(workspace: Workspace, event_id: int) -> tuple[Study, Diagnosis]:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from engine import words
 from engine.analysis.classify.classifier import Classifier
 from engine.baseline.baseline import Baseline
+from engine.control.checks import CONDITIONS
 from engine.detect.diagnosis.diagnosis import Diagnosis
 from engine.errors import StationwatchError
 from engine.figures import control
@@ -110,6 +111,7 @@ def _method(baseline: Baseline) -> list[str]:
     size = f"{words.count(baseline.n, 'row')}, and judges {words.count(len(in_service), 'station')}"
     return [
         f"The baseline is '{baseline.method}', from {size}. {baseline.promise()}",
+        baseline.nature(),
         *baseline.notes,
         *baseline.describe(),
     ]
@@ -122,7 +124,8 @@ def _line(event: Event, sentence: str, remarks: list[str] | None = None) -> Line
         else f"{event['end_row'] - event['start_row'] + 1:,}"
     )
     start = words.when(event["start_time"], event["start_row"])
-    return Line(start, event["kind"].capitalize(), rows, event["status"], sentence, remarks or [])
+    kind, muted = event["kind"].capitalize(), event["kind"] == CONDITIONS
+    return Line(start, kind, rows, event["status"], sentence, remarks or [], muted)
 
 
 def _section(study: Study, found: Diagnosis, event: Event, sentence: str) -> Section:

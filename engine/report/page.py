@@ -29,6 +29,7 @@ class Line:
     status: str
     sentence: str
     remarks: list[str] = field(default_factory=list)
+    muted: bool = False  # it is information, and no fault
 
 
 @dataclass(frozen=True)

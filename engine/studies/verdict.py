@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from engine import words
+from engine.control.checks import CONDITIONS
 from engine.detect.coverage import NOT_RUNNING, Coverage
 from engine.detect.event_table import Event
 from engine.detect.events.tally import ALARM, DRIFT
@@ -34,13 +35,16 @@ class Outstanding:
     worst: Event | None  # of the notable ones that have ended
     ended: int  # how many those are
     every: int  # also those that could be chance
+    conditions: Sequence[Event] = ()  # new ones that are open; they are in none of the above
 
     @classmethod
     def of(cls, events: Sequence[Event]) -> "Outstanding":
         notable = [event for event in events if event["notable"]]
         ended = [event for event in notable if not event["open"]]
         going = [event for event in notable if event["open"]]
-        return cls(going, min(ended, key=rank, default=None), len(ended), len(events))
+        new = [event for event in events if event["kind"] == CONDITIONS]
+        worst, every = min(ended, key=rank, default=None), len(events) - len(new)
+        return cls(going, worst, len(ended), every, [event for event in new if event["open"]])
 
 
 def rank(event: Event) -> tuple[bool, bool, bool, float, int]:
@@ -58,7 +62,8 @@ def rank(event: Event) -> tuple[bool, bool, bool, float, int]:
 def verdict_of(state: State, events: Outstanding) -> Verdict:
     """After the rows that led to this `state`."""
     coverage, unjudged = state.coverage, state.coverage.unjudged
-    detail = f"{_of_points(coverage)} {_of_stations(unjudged)}".strip()
+    parts = _of_points(coverage), _of_stations(unjudged), _of_conditions(events.conditions)
+    detail = " ".join(filter(None, parts))
     going = sorted(events.going, key=rank)
     lead = [event["summary"] for event in going[:_TOLD]]
     if more := going[_TOLD:]:
@@ -120,6 +125,16 @@ def _of_stations(unjudged: dict[str, str]) -> str:
         for why in dict.fromkeys(unjudged.values())
     ]
     return f"Not judged: {'; '.join(groups)}." if groups else ""
+
+
+def _of_conditions(events: Sequence[Event]) -> str:
+    if not events:
+        return ""
+    since = _start(min(events, key=lambda event: event["start_row"]))
+    names = dict.fromkeys(name for event in events for name in event["suspects"])
+    return (
+        f"The plant is in new conditions since {since} ({words.names(names, 3)}); that is no fault."
+    )
 
 
 def _start(event: Event) -> str:

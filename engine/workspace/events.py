@@ -9,7 +9,7 @@ from typing import Any
 
 import polars as pl
 
-from engine.control.checks import HEALTH
+from engine.control.checks import CONDITIONS, HEALTH
 from engine.detect.diagnosis.evidence import Quote
 from engine.detect.event_table import SCHEMA, status
 from engine.detect.events.gaps import GAP
@@ -25,12 +25,14 @@ from engine.workspace.shelves import Shelves
 # The columns of `Events.table`; from `get`, also monitor_id, key, weight and expectation.
 Event = dict[str, Any]
 OF_SOURCE = ("silent", "failure")
-OF_ROWS = (ALARM, *HEALTH, GAP)
+OF_ROWS = (ALARM, *HEALTH, GAP, CONDITIONS)
 WITHOUT_READINGS = (GAP, *OF_SOURCE)  # so there is nothing to diagnose
 KINDS = (*OF_ROWS, *OF_SOURCE)
 WAITING = "Needs attention"
 STATES = {
-    WAITING: "acknowledged_at IS NULL AND coalesce(shelved_until, 0) < ?",
+    WAITING: (
+        f"kind != '{CONDITIONS}' AND acknowledged_at IS NULL AND coalesce(shelved_until, 0) < ?"
+    ),
     "Open": "open AND ?",
     "Shelved": "shelved_until >= ?",
     "All": "?",
@@ -104,9 +106,10 @@ class Events:
 
     def outstanding(self, monitor: Monitor) -> Outstanding:
         """Those that are open or need attention, unless shelved. The source's count once ended."""
+        still_open = self.going_on(monitor)
         going = [
             event
-            for event in self.going_on(monitor)
+            for event in still_open
             if event["notable"] and event["kind"] in OF_ROWS and not is_shelved(event)
         ]
         waiting, values = f"events.monitor = ? AND {STATES[WAITING]}", (monitor.id, time.time())
@@ -118,7 +121,8 @@ class Events:
             monitor.baseline,
             *values,
         )
-        return Outstanding(going, next(iter(worst), None), int(ended), int(every))
+        conditions = [event for event in still_open if event["kind"] == CONDITIONS]
+        return Outstanding(going, next(iter(worst), None), int(ended), int(every), conditions)
 
     def waiting(self) -> dict[int, int]:
         """For each monitor's id, how many of its events need attention."""
@@ -152,10 +156,11 @@ class Events:
         )
 
     def acknowledge(self, events: Iterable[int], *, who: str | None = None) -> None:
-        """That does not end them."""
+        """That does not end them. New conditions need none, and are passed over."""
         with self._db.transaction():
             for event in events:
-                if not self.get(event)["acknowledged_at"]:
+                found = self.get(event)
+                if not found["acknowledged_at"] and found["kind"] != CONDITIONS:
                     self._set(
                         event,
                         {"acknowledged_at": time.time(), "acknowledged_by": who or local_user()},

@@ -1,6 +1,7 @@
 """Each monitor's readings and scores, for as long as its retention says."""
 
 import time
+from datetime import datetime
 from itertools import repeat
 from typing import Any
 
@@ -136,6 +137,25 @@ class History:
             frame, None if times.has_nulls() else times, labels, layout=parts[0][0].layout
         )
 
+    def ends(
+        self, monitor: Monitor, first: int = 1, last: int = _ALL
+    ) -> list[tuple[int, datetime | None]]:
+        """The row and time of the first and last readings between those rows; empty if none."""
+        sql = (
+            "SELECT row, time FROM readings WHERE monitor = ? AND row BETWEEN ? AND ? ORDER BY row"
+        )
+        rows = [
+            row
+            for order in ("ASC", "DESC")
+            for row in self._db.rows(f"{sql} {order} LIMIT 1", monitor.id, first, min(last, _ALL))
+        ]
+        times = self._times(monitor, pl.Series([row[1] for row in rows], dtype=pl.Int64))
+        return [(row[0], moment) for row, moment in zip(rows, times, strict=True)]
+
+    def kept_from(self, monitor: Monitor) -> int:
+        """The row from which every reading is kept; before it, only those around events are."""
+        return self._db.value("SELECT pruned FROM progress WHERE monitor = ?", monitor.id) or 1
+
     def with_labels(self, monitor: Monitor, events: pl.DataFrame) -> pl.DataFrame:
         """Each event with the labels of its first row, as the struct column `labels`."""
         rows = self._db.rows(
@@ -172,7 +192,7 @@ class History:
     def prune(self, monitor: Monitor, now: float) -> bool:
         """Drop some of what is past the retention; True if there may be more."""
         with self._db.transaction():
-            start = self._db.value("SELECT pruned FROM progress WHERE monitor = ?", monitor.id) or 1
+            start = self.kept_from(monitor)
             # The newest row stays, to say which times have been seen.
             ahead = (
                 "FROM readings WHERE monitor = ? AND row BETWEEN ? AND ?",

@@ -122,6 +122,8 @@ def test_a_sample_is_replayed_and_its_chart_can_be_paused(browser, environment):
         visitor.open("Pause the chart")
         visitor.sees("Station 'Zone 5 (°C)'")
         visitor.tab("Baseline")
+        visitor.sees("The last change is the alarm in 'Zone 5 (°C)'")
+        visitor.fill("From row", 1)
         visitor.fill("To row", 120)
         visitor.press("Refit on these rows")
         visitor.sees("Version 2")
