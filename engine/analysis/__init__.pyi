@@ -7,6 +7,8 @@ from .compare.means import MeanTest as MeanTest
 from .components.principal import BIPLOTS as BIPLOTS
 from .diagnostics import ReferenceChecks as ReferenceChecks
 from .diagnostics import compare_methods as compare_methods
+from .drivers import expected_table as expected_table
+from .drivers import likely_drivers as likely_drivers
 from .groups import MOST_GROUPS as MOST_GROUPS
 from .groups import labels_of as labels_of
 from .patterns.categories import SHIFTS as SHIFTS

@@ -69,6 +69,15 @@ class Job:
                 f"In {words.quoted(self.name)}: {error}" if self.name else str(error)
             ) from None
 
+    def write_expected(self, baseline: Baseline, out: BinaryIO, *, header: bool) -> None:
+        """Append what each station should have read. This holds the whole table in memory."""
+        from engine.analysis.drivers import expected_table
+
+        frame = expected_table(baseline, baseline.read(self.files, **self.reading))
+        if self.name and "file" not in frame.columns:
+            frame = frame.with_columns(file=pl.lit(self.name))
+        export.write_csv(frame, out, header=header)
+
     def _write(
         self, steps: Iterator[Step], out: BinaryIO, start: int
     ) -> tuple[Totals, pl.DataFrame | None]:

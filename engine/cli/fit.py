@@ -1,6 +1,7 @@
 """`stationwatch fit`: from a reference to a baseline file."""
 
 import re
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from engine import words
 from engine.cli.output import PATH, check_output, output_option
 from engine.cli.reading import with_reading_options
 from engine.control.checks import OPTIONAL
+from engine.control.kinds import KINDS
 
 
 @click.command()
@@ -39,6 +41,31 @@ from engine.control.checks import OPTIONAL
     "checks",
     multiple=True,
     help=f"Switch on {words.listing(OPTIONAL)}; NAME=VALUE also tunes it. Repeat for each.",
+)
+@click.option(
+    "--follow/--no-follow",
+    default=None,
+    help="Keep learning from the rows that are judged; by default, if the plant never settles.",
+)
+@click.option(
+    "--driver",
+    "drivers",
+    multiple=True,
+    metavar="NAME",
+    help="A station that explains the others, such as load or weather. Repeat for each.",
+)
+@click.option(
+    "--kind",
+    "kinds",
+    multiple=True,
+    metavar="NAME=KIND",
+    help=f"One of {', '.join(KINDS)}; inferred unless given. Repeat for each.",
+)
+@click.option(
+    "--deadband",
+    multiple=True,
+    metavar="NAME=WIDTH",
+    help="A deviation too small to be a finding, in the station's units. Repeat for each.",
 )
 @click.option("--health/--no-health", default=None, help="Drift, flat and dropout events.")
 @click.option("--on-delay", default=1, help="Rows out of control that make an alarm.")
@@ -75,10 +102,16 @@ def fit(
         given["subgroup"] = int(given["subgroup"])
     if "checks" in given:
         given["checks"] = [_check(text) for text in given["checks"] if text != "none"]
+    if "drivers" in given:
+        given["drivers"] = [name for name in given["drivers"] if name != "none"]
+    if "kinds" in given:
+        given["kinds"] = _by_station(given["kinds"], str.lower, "--kind", "KIND")
+    if "deadband" in given:
+        given["deadband"] = _by_station(given["deadband"], float, "--deadband", "NUMBER")
     baseline = engine.fit(excerpt, spec=spec, **given)
     baseline.save(output)
     size = f"{words.count(len(baseline.stations), 'station')} and {words.count(baseline.n, 'row')}"
-    print(f"Saved a baseline of {size} to {output}.")
+    print(f"Saved a baseline of {size} to {output}. {baseline.nature()}")
     for line in [*excerpt.table.notes, *baseline.notes, *baseline.describe()]:
         print("-", line)
 
@@ -91,6 +124,23 @@ def _check(text: str) -> tuple[str, float | None]:
         raise click.BadParameter(
             f"give NAME or NAME=NUMBER, not {text!r}.", param_hint="--check"
         ) from None
+
+
+def _by_station(
+    texts: Iterable[str], read: Callable[[str], object], option: str, what: str
+) -> dict[str, object]:
+    """The last = divides each, as a station's name may hold one."""
+    found = {}
+    for text in (text for text in texts if text != "none"):
+        name, _, value = (part.strip() for part in text.rpartition("="))
+        problem = click.BadParameter(f"give NAME={what}, not {text!r}.", param_hint=option)
+        if not name:
+            raise problem
+        try:
+            found[name] = read(value)
+        except ValueError:
+            raise problem from None
+    return found
 
 
 def _span(text: str, option: str) -> tuple[int, int | None]:

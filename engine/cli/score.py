@@ -22,6 +22,12 @@ from engine.errors import FileError
 @click.option(
     "--events", type=PATH, callback=named_as_text, help="Also write the diagnosed events here."
 )
+@click.option(
+    "--expected",
+    type=PATH,
+    callback=named_as_text,
+    help="Also write what each station should have read; each file is then read whole.",
+)
 @click.option("--one-table", is_flag=True, help="Read the files as one table.")
 @click.option("--without", multiple=True, help="A station that is out of service.")
 @click.option("--fail-on-alarm", is_flag=True, help="Exit with 1 on an alarm.")
@@ -32,6 +38,7 @@ def score(
     files: tuple[Path, ...],
     output: Path | None,
     events: Path | None,
+    expected: Path | None,
     one_table: bool,
     without: tuple[str, ...],
     fail_on_alarm: bool,
@@ -47,10 +54,11 @@ def score(
     from engine.cli.backfill import Files, Job, Totals, on_cluster
     from engine.stored.files import whole_file
 
-    for path in (output, events):
+    outputs = [path for path in (output, events, expected) if path]
+    for path in outputs:
         check_output(path, [baseline, *files])
-    if output and events and output.resolve() == events.resolve():
-        raise FileError("The scores and the events need a file each.")
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise FileError("The scores, the events and the expected values need a file each.")
     in_place = output is not None and (output.is_file() or not output.exists())
     if cluster and not in_place:
         raise FileError("--cluster needs -o with a file, in a folder that the workers share.")
@@ -60,7 +68,7 @@ def score(
     jobs = [Job(s, str(s) if len(sources) > 1 else None, bool(events), reading) for s in sources]
     total, found, parts = Totals(), [], Path(f"{output}.parts")
     if cluster and any(
-        parts.resolve() in p.resolve().parents for p in (baseline, *files, events or baseline)
+        parts.resolve() in p.resolve().parents for p in (baseline, *files, *outputs)
     ):
         raise FileError(f"'{parts}' is removed at the end, with what is in it; give another -o.")
     with ExitStack() as stack:
@@ -72,6 +80,10 @@ def score(
             found += [] if listed is None else [listed]
         if events:
             write_table(pl.concat([f for f in found if f.height] or found[:1]), events)
+        if expected:
+            with whole_file(expected) as file:
+                for job in jobs:
+                    job.write_expected(fitted, file, header=job is jobs[0])
         if not in_place:
             out.seek(0)
             shutil.copyfileobj(out, target)

@@ -165,3 +165,18 @@ def test_fit_takes_over_the_choices_of_a_baseline_and_options_change_them(run, t
     assert run("fit oven.csv -o b.json --spec a.json --rows 100: --on-delay 1").returncode == 0
     asked = {"method": "pca", "scale": False, "checks": {"mewma": 0.2}, "alpha": 0.0027}
     assert engine.load(tmp_path / "b.json").spec == engine.Spec(rows=(100, 2_016), **asked)
+
+
+def test_fit_takes_each_stations_role_and_score_writes_expected_values(run, tmp_path, rng):
+    x = simulated.rows(rng, 400, 4)
+    pl.DataFrame(x, ["load", "a=b", "c", "d"], orient="row").write_csv(path := tmp_path / "x.csv")
+    roles = "--follow --driver load --kind c=sample --deadband a=b=0.5"
+    assert "follows the plant" in run(f"fit x.csv -o b.json {roles}").stdout
+    baseline = engine.load(tmp_path / "b.json")
+    assert (baseline.drivers, baseline.kinds["c"]) == (["load"], "sample")
+    assert baseline.spec.deadband == (("a=b", 0.5),)
+    assert run("score b.json x.csv x.csv -o s.csv --expected e.csv").returncode == 0
+    written = pl.read_csv(tmp_path / "e.csv")
+    assert written.height == 800 and written[:400, 1:5].equals(baseline.expected(path))
+    for wrong in ("fit x.csv -o b.json --deadband c=wide", "score b.json x.csv --expected x.csv"):
+        assert run(wrong).returncode == 2
