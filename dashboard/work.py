@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from engine import Classifier
 
 T = TypeVar("T")
+# Choices that a baseline that follows cannot have.
+_FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", "components")
 
 
 @dataclass(eq=False)
@@ -78,7 +80,7 @@ class Work:
     def change(self, **choices: Any) -> None:
         """Change how the baseline is fitted; None returns a choice to its default."""
         try:
-            self.fit_as(self.spec.changed(**choices))
+            self.fit_as(_reconciled(self.spec.changed(**choices), freed=choices.get("follow")))
         except engine.StationwatchError as error:  # in a widget's callback, no page can catch it
             ui.problem(error)
             self.look_afresh()
@@ -122,7 +124,7 @@ class Work:
         table = self._read("second", self.second, study.baseline) if self.second else None
 
         def scored() -> Study:
-            found = Study(study.baseline, table) if table else study
+            found = Study(study.latest_baseline, table) if table else study
             if self.out_of_service:
                 found = replace(found, baseline=found.baseline.without(self.out_of_service))
             _ = found.events, found.verdict
@@ -139,6 +141,14 @@ class Work:
             lambda: engine.read(source.files, like=layout, **source.options),
             "Reading",
         )
+
+
+def _reconciled(spec: Spec, *, freed: bool | None) -> Spec:
+    """Only the plain automatic method can follow; where choices clash, the later one wins."""
+    following = spec.changed(**dict.fromkeys(_FIXED_ONLY))
+    if not spec.follow or following == spec:
+        return spec
+    return following if freed else spec.changed(follow=None)
 
 
 def _same(a: object, b: object) -> bool:

@@ -7,12 +7,20 @@ from dashboard import ui
 from dashboard.work import Work
 
 
-def section(work: Work, baseline: engine.Baseline | None) -> None:
+def section(work: Work, study: engine.Study | None) -> None:
+    """A baseline that follows is saved with all that it has learnt from the open file."""
+    loaded = work.loaded
+
+    def content() -> bytes:
+        baseline = study.latest_baseline if study else loaded
+        assert baseline
+        return baseline.to_json()
+
     with st.container(horizontal=True):
-        if baseline:
+        if study or loaded:
             st.download_button(
                 "Download the baseline",
-                baseline.to_json,
+                content,
                 "baseline.json",
                 "application/json",
                 on_click="ignore",

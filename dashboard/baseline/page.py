@@ -5,8 +5,8 @@ from functools import partial
 import streamlit as st
 
 from dashboard import places, ui
-from dashboard.baseline import file, phase_one, reference, settings
-from dashboard.widgets import intake
+from dashboard.baseline import drivers, file, phase_one, reference, settings
+from dashboard.widgets import intake, nature
 from engine import Study
 
 work = intake.with_data("Baseline")
@@ -17,8 +17,14 @@ with ui.errors_shown():
 
 if work.loaded:
     ui.say(f"A baseline from a file is in use. {work.loaded.promise()}", "lead")
+    ui.say(work.loaded.nature())
 else:
     reference.section(work, table, study)
+    if study:
+        nature.line(work, study, "secondary")
+    elif work.spec.follow:
+        nature.freeze_or_free(work, True, "secondary")
+    drivers.section(work, table, study)
     settings.form(work, table, study)
 
 if baseline := study.baseline if study else work.loaded:
@@ -26,7 +32,7 @@ if baseline := study.baseline if study else work.loaded:
     ui.notes(baseline.notes)
     with st.expander("The limits and their formulas"):
         ui.notes(baseline.describe())
-file.section(work, baseline)
+file.section(work, study)
 
 if study and not work.loaded:
     st.header("Checks of the reference")

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from dashboard import ui
+from dashboard.widgets import nature
 from dashboard.work import Work
 from engine import Study, Table, words
 from engine.figures.readings import stacked_traces
@@ -47,6 +48,8 @@ def section(work: Work, table: Table, study: Study | None) -> None:
             disabled=not chosen,
             type="tertiary",
         )
+        if study:
+            nature.offer_swap(work, study, "tertiary")
 
     def dragged(selection: Any) -> None:
         for box in selection["box"][:1]:

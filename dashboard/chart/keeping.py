@@ -9,6 +9,7 @@ from dashboard import access, places, ui
 from dashboard.widgets import monitors, sources
 from dashboard.work import Work
 from engine import Settings, Source, Study, live
+from engine.analysis import expected_table
 
 _KEPT_ROWS = 100_000
 
@@ -26,6 +27,7 @@ def buttons(work: Work, study: Study) -> None:
         type="tertiary",
         icon=":material/description:",
     )
+    ui.download(lambda: expected_table(study.baseline, study.table), "expected", "Expected values")
     if st.button("Keep watching", type="tertiary", icon=":material/sensors:"):
         _new_monitor(study, source.files[0])
 
@@ -34,7 +36,8 @@ def buttons(work: Work, study: Study) -> None:
 def _new_monitor(study: Study, file: object) -> None:
     ui.say(
         "A monitor judges new readings by this baseline, keeps its events, and is seen by "
-        f"everyone who uses this dashboard. {study.baseline.promise()}",
+        f"everyone who uses this dashboard. {study.baseline.promise()} "
+        f"{study.baseline.nature()}",
         "muted",
     )
     if study.reference_in_doubt:
@@ -48,7 +51,9 @@ def _new_monitor(study: Study, file: object) -> None:
     channels = sources.channels_of("new", ())
     if st.button("Start watching", type="primary", disabled=not complete):
         with ui.errors_shown():
-            workspace, baseline, who = access.workspace(), study.baseline, access.who()
+            workspace, who = access.workspace(), access.who()
+            # Rows that the monitor is about to read again must not be learnt twice.
+            baseline = study.baseline if _rereads(source, file) else study.latest_baseline
             if source:
                 live.check_source(source, baseline)
             with workspace.database.transaction():
@@ -59,3 +64,12 @@ def _new_monitor(study: Study, file: object) -> None:
                     live.add_readings(workspace, monitor, study.table[-_KEPT_ROWS:])
                 workspace.monitors.change(monitor, channels=channels, who=who)
             monitors.go_to(monitor)
+
+
+def _rereads(source: Source | None, file: object) -> bool:
+    """Whether a monitor of that source begins with the rows of the study's own file."""
+    if source is None:
+        return True
+    if not (source.at_path and isinstance(file, Path)):
+        return False
+    return file.resolve().is_relative_to(Path(source.place).expanduser().resolve())

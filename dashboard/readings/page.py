@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import ui
-from dashboard.readings import overrides
+from dashboard.readings import overrides, stations
 from dashboard.widgets import intake
 from engine import Table, words
 from engine.figures import readings
@@ -15,25 +15,6 @@ assert work.source
 table: Table | None = None
 with intake.asking(work, work.source):
     table = work.table()
-
-
-def stations(table: Table) -> None:
-    summary = work.remember(
-        "summary", table, lambda: (table.summary(), readings.small_traces(table))
-    )
-    numbers = {
-        name: st.column_config.NumberColumn(format="%.5g") for name in ("mean", "sd", "min", "max")
-    }
-    columns = numbers | {"trace": st.column_config.LineChartColumn(width=280, color="blue")}
-    shown = summary[0].clone().insert_column(1, summary[1])
-    st.dataframe(
-        shown,
-        hide_index=True,
-        column_config=columns,
-        placeholder="",
-        height="content" if shown.height < 18 else 600,
-    )
-    ui.download(summary[0], "stations")
 
 
 def preview(table: Table) -> None:
@@ -59,7 +40,7 @@ if read:
     ui.tabs(
         "data tabs",
         {
-            "Stations": lambda: stations(read),
+            "Stations": lambda: stations.section(work, read),
             "Preview": lambda: preview(read),
             "Missing readings": lambda: gaps(read),
         },

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from dashboard import places, ui
-from dashboard.widgets import intake
+from dashboard.widgets import intake, nature
 from dashboard.work import Files, Work
 from engine import Study
 
@@ -20,8 +20,10 @@ def summary(work: Work, study: Study) -> Any:
         against = "It is scored against the baseline that you loaded."
     what = f"{(work.second or work.source).name}: {study.table.extent()}."
     ui.say(f"{what} {against} {study.baseline.promise()}", "muted")
+    nature.line(work, study, "tertiary")
     with (row := st.container(horizontal=True, vertical_alignment="center")):
         st.page_link(places.page("baseline"), label="Change the reference", icon=":material/tune:")
+        nature.offer_swap(work, study, "tertiary")
         with st.popover(
             "Score another file",
             icon=":material/upload:",
@@ -77,6 +79,8 @@ def _without_study(work: Work) -> NoReturn:
         st.button("Back to the first file", on_click=_score, args=(work, None))
     if work.out_of_service:
         st.button("Put every station back in service", on_click=_take_out, args=(work, []))
+    if work.history and not work.loaded:
+        st.button("Undo the last change", on_click=work.undo, icon=":material/undo:")
     st.page_link(places.page("baseline"), label="Change the baseline", icon=":material/tune:")
     st.stop()
 

@@ -61,3 +61,27 @@ def test_several_files_and_a_named_folder(visitor, root, folder):
     visitor.choose("Or open files on this computer", "early.csv")
     visitor.press("Read them")
     visitor.sees("early.csv: 900 rows")
+
+
+def test_a_kind_and_a_deadband_are_changed_in_the_table(visitor):
+    visitor.sample("gauges")
+    visitor.go("Data")
+
+    def edit(steps):
+        box = visitor.page.get_by_test_id("stDataFrame").bounding_box()
+        visitor.page.mouse.move(box["x"] + 20, box["y"] + 50, steps=2)
+        visitor.page.wait_for_timeout(200)
+        visitor.page.mouse.down()
+        visitor.page.mouse.up()
+        visitor.page.wait_for_timeout(200)
+        for key in [*["ArrowRight"] * steps, "Enter"]:
+            visitor.page.keyboard.press(key, delay=100)
+
+    edit(4)
+    visitor.page.locator(".gdg-input").fill("0.25")
+    visitor.page.keyboard.press("Enter", delay=100)
+    visitor.settle()
+    edit(3)
+    visitor.page.get_by_role("option", name="sample").click()
+    visitor.settle()
+    assert "Bore (mm),mm,sample,0.25," in visitor.download("Download").read_text("utf-8-sig")
