@@ -105,6 +105,8 @@ def small_shifts(work: Work, study: Study, window: Window) -> None:
         "Working out the limit",
     )
     charted = baseline.chart.expectations[-1].residuals_are
+    if baseline.follows or baseline.drivers:
+        charted = "each reading less what was expected of it"
     ui.say(f"{meaning} This one charts {charted}, with a limit for Gaussian rows.", "muted")
     ui.chart(control.against_limit(found, plotted, Timeline.of(table), window, 300), "shifts chart")
     ui.download(found, plotted.column)

@@ -107,6 +107,14 @@ def baselines(monitor: Monitor) -> None:
         last = st.number_input(
             "To row", 1, None, None, key=f"{key} to", placeholder="The latest", width=150
         )
+        spec = baseline.spec
+        follow = st.toggle(
+            "Follow the plant",
+            baseline.follows,
+            f"{key} follow",
+            disabled=spec.method != "auto" or bool(spec.checks or spec.subgroup),
+            help="Whether the new baseline keeps learning, or is fixed.",
+        )
         refit = st.button("Refit on these rows", f"{key} refit", disabled=not rows)
         with st.popover("Use a baseline file", icon=":material/upload:"):
             file = st.file_uploader("A baseline file", key=f"{key} file")
@@ -115,7 +123,7 @@ def baselines(monitor: Monitor) -> None:
         ui.say(rows_in_words(workspace, monitor, *span), "muted")
     if refit:
         with ui.busy("Fitting"):
-            engine.refit(workspace, monitor, *span, who=access.who())
+            engine.refit(workspace, monitor, *span, follow=follow, who=access.who())
     if file:
         loaded = engine.load(file.getvalue())
         workspace.monitors.set_baseline(monitor, loaded, who=access.who())

@@ -59,12 +59,22 @@ def label_cause(
 
 
 def refit(
-    workspace: Workspace, monitor: Monitor, first: int, last: int, *, who: str | None = None
+    workspace: Workspace,
+    monitor: Monitor,
+    first: int,
+    last: int,
+    *,
+    follow: bool | None = None,
+    who: str | None = None,
 ) -> Baseline:
-    """A new baseline from those stored rows, fitted with the choices of the one in use."""
+    """A new baseline from those stored rows, fitted with the choices of the one in use.
+
+    It follows the plant if that one does, unless `follow` says otherwise.
+    """
     monitor = workspace.monitors.get(monitor.id)
     old = workspace.monitors.baseline(monitor.baseline)
     table, spec = workspace.history.readings(monitor, first, last)[1], old.spec.for_other_rows()
+    spec = spec.changed(follow=old.follows if follow is None else follow)
     # Only the watched stations are stored, beside any that an earlier baseline had.
     values = points_of(table, old.stations, optional=old.stations).values
     table = replace(table, values=cast(pl.DataFrame, values))

@@ -71,3 +71,10 @@ def test_a_row_is_explained_with_what_a_following_baseline_had_learnt(watched, r
     again = live.study_around(workspace, monitor, 900, monitor.baseline).scores
     stored = workspace.history.scores(monitor, 900, 900)["severity"][0]
     assert again.filter(pl.col("row") == 900)["severity"][0] == pytest.approx(stored)
+
+
+def test_a_refit_keeps_the_nature_of_the_baseline_unless_told(watched, table):
+    workspace, monitor = watched
+    live.add_readings(workspace, monitor, table[:600])
+    for follow, follows in ((None, False), (True, True), (None, True), (False, False)):
+        assert engine.refit(workspace, monitor, 1, 600, follow=follow).follows == follows
