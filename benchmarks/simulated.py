@@ -56,3 +56,16 @@ def chain(rng, share, n=1_000, p=8):
     x[:k] = rng.uniform(0, 100, (k, p))
     x[:k, 0] *= -1
     return clean, x
+
+
+def seasons(rng, days=365, per_day=144):
+    """A plant under weather and load: two causes, and six stations that they drive."""
+    n = days * per_day
+    day, slow = np.arange(n) / per_day, rows(rng, n, 2, 0.5 ** (1 / per_day), covariance=np.eye(2))
+    outdoor = 10 - 10 * np.cos(2 * np.pi * day / 365) - 4 * np.cos(2 * np.pi * day) + 3 * slow[:, 0]
+    load = 60 + 10 * np.sin(2 * np.pi * day) + 6 * slow[:, 1]
+    mix = np.array(
+        [[1, 0], [0, 1], [0.8, 0.1], [0.5, 0.3], [0.2, 0.6], [0.9, 0.2], [0.4, 0.5], [0.1, 0.9]]
+    )
+    x = np.column_stack([outdoor, load]) @ mix.T + 0.3 * rows(rng, n, 8, 0.5, covariance=np.eye(8))
+    return timed(x, timedelta(days=1) / per_day)

@@ -135,7 +135,7 @@ def _charted(baseline: Baseline, data: Data, *, means: bool) -> _Charted:
         raise ScoreError("These charts follow one mode; fit a baseline to the rows of one.")
     points = baseline.points_of(data) if means else baseline.rows_of(data)
     [(chart, _, points)] = baseline.divided(points, baseline.settled(points))
-    expectation = chart.expectations[-1]
+    points, expectation = chart.adjusted(points, {})[0], chart.expectations[-1]
     d = expectation.differences(points, expectation.start())
     at = np.flatnonzero(~np.isnan(d).all(axis=1))
     if not at.size:

@@ -13,16 +13,18 @@ import numpy as np
 import polars as pl
 
 from engine import words
+from engine.baseline.expected import expected_readings
 from engine.baseline.file import FORMAT, BaselineRecord, fields_of
 from engine.baseline.promise import Trial, promise
 from engine.control import sensitivity
+from engine.control.kinds import MEASURED, Role
 from engine.control.points import Points
 from engine.control.scheme import Scheme, interleaved
 from engine.detect.state import State
 from engine.detect.step import Step, step
 from engine.errors import FileError, ScoreError
 from engine.reading import Data, ReadOptions, Table, read, stream
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Ints
 from engine.stored import files
 
 if TYPE_CHECKING:
@@ -41,10 +43,26 @@ class Baseline(Scheme):
     reference_scores: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     reference_rows: pl.DataFrame = field(default_factory=pl.DataFrame, repr=False)
     trial: Trial | None = field(default=None, repr=False)
+    roles: tuple[Role, ...] = field(default=(), repr=False)
 
     @property
     def method(self) -> str:
         return self.spec.method
+
+    @property
+    def follows(self) -> bool:
+        """Whether it keeps learning from the rows that it judges."""
+        return any(chart.follower for chart in self.charts)
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        """Each station's kind, given or inferred."""
+        return dict.fromkeys(self.stations, MEASURED) | {r.station: r.kind for r in self.roles}
+
+    @property
+    def drivers(self) -> list[str]:
+        """The stations that explain the others, given or inferred."""
+        return [role.station for role in self.roles if role.drives]
 
     @property
     def events_per_week(self) -> float | None:
@@ -54,11 +72,11 @@ class Baseline(Scheme):
     @property
     def center(self) -> Floats:
         """Of the stations in T², `chart.model.stations`: all but the constant and dependent."""
-        return self.chart.model.center
+        return self.chart.usual.center
 
     @property
     def covariance(self) -> Floats:
-        return self.chart.model.covariance
+        return self.chart.usual.covariance
 
     @property
     def n(self) -> int:
@@ -79,6 +97,13 @@ class Baseline(Scheme):
 
         return in_order(self._whole(data, lambda step: step.events, events=True))
 
+    def expected(self, data: Data) -> pl.DataFrame:
+        """A column per station: what it should have read in each row, going by the innocent."""
+        points = self.points_of(data)
+        portions = self.divided(points, self.settled(points))
+        parts = [(at, expected_readings(chart, own)) for chart, at, own in portions]
+        return self._by_station(parts, len(points))
+
     def contributions(self, data: Data, to: Literal["myt", "t2", "spe"] = "myt") -> pl.DataFrame:
         """A column per station: its conditional MYT term over T². These need not sum to 1.
 
@@ -87,8 +112,7 @@ class Baseline(Scheme):
         points = self.points_of(data)
         portions = self.divided(points, self.settled(points))
         shares = [(at, chart.contributions(own, to)) for chart, at, own in portions]
-        ordered = interleaved(shares, len(points))
-        return pl.DataFrame([ordered[name] for name in self.stations])
+        return self._by_station(shares, len(points))
 
     def explain(self, data: Data, row: int) -> "Diagnosis":
         """Diagnose one row, counted from 1, or the subgroup that holds it."""
@@ -115,6 +139,16 @@ class Baseline(Scheme):
             return self
         charts = tuple(chart.with_alpha(alpha) for chart in self.charts)
         return replace(self, spec=self.spec.changed(alpha=alpha), charts=charts)
+
+    def taught_by(self, state: State) -> "Baseline":
+        """A copy that starts from all it had learnt in that state; itself if it does not follow."""
+        charts = list(self.charts)
+        for i, chart in enumerate(charts):
+            memories = state.tracks[chart.mode].memories if chart.mode in state.tracks else {}
+            if (follower := chart.follower) and follower.name in memories:
+                taught = follower.taught_by(memories[follower.name])
+                charts[i] = replace(chart, adjustments=(*chart.adjustments[:-1], taught))
+        return replace(self, charts=tuple(charts)) if self.follows else self
 
     def start(self) -> State:
         """The state before any row has been seen."""
@@ -165,6 +199,15 @@ class Baseline(Scheme):
         """Alpha as false events over time, and how often the reference itself signalled."""
         return promise(self.alpha, self.rows_per_week, self.trial, self.spec.point)
 
+    def nature(self) -> str:
+        """In a sentence, whether it is fixed or follows the plant."""
+        if self.follows:
+            return (
+                "The baseline follows the plant: it learns seasons and new operating points, but "
+                "not faults. A fault is red where it starts, and is an open event while it lasts."
+            )
+        return "The baseline is fixed: a fault keeps its rows red for as long as it lasts."
+
     def describe(self) -> list[str]:
         """The limits with their formulas and inputs, for checking by hand."""
         size = cast(int, self.reference_scores["size"].mode().max()) if self.spec.subgroup else 1
@@ -186,8 +229,13 @@ class Baseline(Scheme):
             self.reference_scores,
             self.reference_rows,
             self.trial,
+            self.roles,
         )
         return FORMAT.encode(record)
+
+    def _by_station(self, parts: list[tuple[Ints, pl.DataFrame]], n: int) -> pl.DataFrame:
+        ordered = interleaved(parts, n)
+        return pl.DataFrame([ordered[name] for name in self.stations])
 
     def _whole(
         self, data: Data, part: Callable[[Step], pl.DataFrame], *, events: bool
@@ -206,7 +254,7 @@ class Baseline(Scheme):
         """State files hold it, so it stays as it is for any baseline that has been released."""
         spec = self.spec
         identity = self.stations, spec.method, spec.subgroup, bool(self.chart.station_checks)
-        centers = b"".join(chart.model.center.tobytes() for chart in self.charts)
+        centers = b"".join(chart.usual.center.tobytes() for chart in self.charts)
         return hashlib.sha256(repr((*identity, *spec.checks)).encode() + centers).hexdigest()[:16]
 
 

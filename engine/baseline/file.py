@@ -1,5 +1,7 @@
 """The baseline file."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -10,6 +12,8 @@ from engine.baseline.promise import Trial
 from engine.control import chart_record
 from engine.control.chart import Chart
 from engine.control.chart_record import ChartRecord
+from engine.control.kinds import Role
+from engine.control.model_record import Alpha
 from engine.control.pauses import Pauses
 from engine.control.points import Points
 from engine.control.scheme import Scheme
@@ -18,7 +22,7 @@ from engine.reading import Layout
 from engine.reading.layout_record import LayoutRecord
 from engine.reading.time.ordering import micros
 from engine.stored.formats import Format
-from engine.stored.records import Count, Record, Row, converted, recorded, require
+from engine.stored.records import Count, Record, Row, Size, converted, recorded, require
 
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
 _TRIED_ROWS = 8  # enough for every check to judge one
@@ -53,6 +57,10 @@ class SpecRecord(Record, frozen=True):
     health: bool | None
     on_delay: int
     off_delay: int
+    follow: bool | None = None
+    drivers: tuple[str, ...] = ()
+    kinds: tuple[tuple[str, str], ...] = ()
+    deadband: tuple[tuple[str, float], ...] = ()
 
 
 class ColumnRecord(Record, frozen=True):
@@ -67,10 +75,17 @@ class PausesRecord(Record, frozen=True):
 
 
 class TrialRecord(Record, frozen=True):
-    alpha: chart_record.Alpha
+    alpha: Alpha
     points: Count
     flagged: Count
     held_out: bool
+
+
+class RoleRecord(Record, frozen=True):
+    station: str
+    kind: Literal["measured", "setting", "angle", "total", "sample"]
+    drives: bool
+    deadband: Size
 
 
 class BaselineRecord(Record, frozen=True):
@@ -86,6 +101,7 @@ class BaselineRecord(Record, frozen=True):
     # Where one of these is None, it is worked out from the reference's scores if it can be.
     pauses: PausesRecord | None = None
     trial: TrialRecord | None = None
+    roles: tuple[RoleRecord, ...] = ()
 
     @classmethod
     def of(
@@ -97,6 +113,7 @@ class BaselineRecord(Record, frozen=True):
         scores: pl.DataFrame,
         rows: pl.DataFrame,
         trial: Trial | None,
+        roles: Sequence[Role],
     ) -> "BaselineRecord":
         return cls(
             recorded(scheme.spec, SpecRecord),
@@ -110,6 +127,7 @@ class BaselineRecord(Record, frozen=True):
             _columns(rows),
             recorded(scheme.pauses, PausesRecord) if scheme.pauses else None,
             recorded(trial, TrialRecord) if trial else None,
+            tuple(recorded(role, RoleRecord) for role in roles),
         )
 
 
@@ -135,6 +153,7 @@ def fields_of(record: BaselineRecord) -> dict[str, Any]:
     return {
         "pauses": converted(record.pauses, Pauses) if record.pauses else _pauses_in(scores),
         "trial": trial or Trial.of_scores(charts[0].alpha, scores, rows),
+        "roles": tuple(converted(role, Role) for role in record.roles),
         "spec": spec,
         "charts": charts,
         "stations": record.stations,
@@ -156,6 +175,11 @@ def _pauses_in(scores: pl.DataFrame) -> Pauses | None:
 
 def _try_out(chart: Chart) -> None:
     """Judge a few made-up rows, since a score of NaN would pass for no alarm."""
+    if chart.adjustments:  # they have been validated, and may need many rows before they give one
+        chart.judge(Points(np.ones((1, len(chart.stations))), np.ones(1, np.int64)), {})
+        chart = replace(chart, adjustments=())
+    if "following" in chart.parts:
+        return
     model = chart.model
     row = np.append(model.center + model.scale, model.relations.levels)
     points = Points(np.tile(row, (_TRIED_ROWS, 1)), 1 + np.arange(_TRIED_ROWS))

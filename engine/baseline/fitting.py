@@ -80,6 +80,8 @@ def fit(
         layout = replace(layout, numbers=tuple(dict.fromkeys([*layout.numbers, *watched])))
     pauses = None if table.time is None else Pauses.of(excerpt.rows[at], micros(table.time)[at])
     baseline = Baseline(spec, charts, watched, layout, pauses, stretches_in(chosen), rate, notes)
+    roles = {role.station: role for fitted in fits[::-1] for role in fitted.roles}
+    baseline = replace(baseline, roles=tuple(roles[name] for name in watched if name in roles))
     return _with_phase_one(baseline, excerpt, at, fits)
 
 

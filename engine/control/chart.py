@@ -1,12 +1,14 @@
 """A chart: expectations, and the checks that judge their residuals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 import polars as pl
 
+from engine.control.adjustments.adjustment import Adjustment
 from engine.control.checks.drift import Drift
 from engine.control.checks.long_run import LongRun
 from engine.control.checks.row_check import RowCheck, Standing
@@ -18,6 +20,10 @@ from engine.control.points import Points
 from engine.errors import ScoreError
 from engine.stats.arrays import Floats, Mask
 
+if TYPE_CHECKING:
+    from engine.control.adjustments.follower import Follower
+    from engine.stats.following.departures import Departure
+
 Memories = Mapping[str, Memory]  # by the name of the part; one that is absent starts afresh
 
 
@@ -28,6 +34,17 @@ class Judged:
     scores: pl.DataFrame
     standing: Standing
     memories: Memories  # after these points
+    points: Points  # as they were judged: after any adjustments
+    departures: Sequence["Departure"] = ()  # that went on in them, if the chart follows its plant
+
+
+@dataclass(frozen=True, eq=False)
+class Extent:
+    """What is known of each station's own readings; NaN where nothing is."""
+
+    seen: Floats  # (2, p + q) the lowest and highest in the reference
+    possible: Floats  # (2, p + q) the ends of its scale
+    deadbands: Floats  # (p + q,) those that were asked for, else 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +55,8 @@ class Chart:
     checks: tuple[RowCheck, ...]  # they share alpha; the first gives the columns t2 and limit
     station_checks: tuple[StationCheck, ...] = ()
     mode: str = ""  # whose rows it judges
+    adjustments: tuple[Adjustment, ...] = ()  # the expectations see what these leave
+    extent: Extent | None = None
 
     @property
     def model(self) -> Model:
@@ -49,14 +68,36 @@ class Chart:
 
     @cached_property
     def parts(self) -> dict[str, Part]:
-        return {
-            part.name: part for part in (*self.expectations, *self.checks, *self.station_checks)
-        }
+        parts = *self.adjustments, *self.expectations, *self.checks, *self.station_checks
+        return {part.name: part for part in parts}
 
     @property
     def remembered_rows(self) -> float:
         """How many rows back can still change a score."""
-        return sum(part.remembered_rows for part in (*self.expectations, *self.checks))
+        parts = *self.adjustments, *self.expectations, *self.checks
+        return sum(part.remembered_rows for part in parts)
+
+    @property
+    def follower(self) -> "Follower | None":
+        """The part that keeps learning, if the chart follows its plant."""
+        return cast("Follower | None", self.parts.get("follower"))
+
+    @property
+    def usual(self) -> Model:
+        """How the stations varied together in the reference, in their own units."""
+        return self.follower.usual if self.follower else self.model
+
+    def implies(self, station: str) -> str | None:
+        """What a station's expected value rests on, if that is more than the expectations."""
+        said = (adjustment.implies(station) for adjustment in self.adjustments)
+        return next(filter(None, said), None)
+
+    def possible(self, readings: Floats, station: int | slice = slice(None)) -> Floats:
+        """Values of that station, or of all, pulled in to what it can read."""
+        if not self.extent:
+            return readings
+        low, high = self.extent.possible[:, station]
+        return np.where(readings < low, low, np.where(readings > high, high, readings))
 
     def checks_of(self, expectation: Expectation) -> list[RowCheck]:
         return [check for check in self.checks if check.expectation is expectation]
@@ -79,15 +120,30 @@ class Chart:
         return replace(
             self,
             alpha=alpha,
+            adjustments=tuple(one.with_alpha(alpha) for one in self.adjustments),
             checks=tuple(check.with_alpha(alpha) for check in self.checks),
             station_checks=tuple(check.with_alpha(alpha) for check in self.station_checks),
         )
+
+    def adjusted(
+        self, points: Points, memories: Memories
+    ) -> tuple[Points, Memories, list["Departure"]]:
+        """Points with the chart's stations as its expectations see them; and what that leaves."""
+        after, departures = dict(memories), list["Departure"]()
+        for adjustment in self.adjustments if len(points) else ():
+            found = adjustment.applied(points, self.stations, recalled(adjustment, memories))
+            points, departures = found.points, [*departures, *found.departures]
+            if found.memory:
+                after[adjustment.name] = found.memory
+        return points, after, departures
 
     def judge(self, points: Points, memories: Memories) -> Judged:
         """Score points that have the chart's stations, in its order."""
         if not len(points):
             blank = Points(np.full((1, len(self.stations)), np.nan), np.ones(1, np.int64))
-            return Judged(self.judge(blank, {}).scores.clear(), Standing.unjudged(0), memories)
+            scores = self.judge(blank, {}).scores.clear()
+            return Judged(scores, Standing.unjudged(0), memories, points)
+        points, memories, departures = self.adjusted(points, memories)
         residuals = {e.name: e.residuals(points, recalled(e, memories)) for e in self.expectations}
         after = {name: found.after for name, found in residuals.items()}
         standing, columns = Standing.unjudged(len(points)), {}
@@ -99,7 +155,8 @@ class Chart:
             if check.limit_column:
                 columns[check.limit_column] = limit
         kept = {name: memory for name, memory in after.items() if memory}
-        return Judged(self._scores(standing, columns), standing, {**memories, **kept})
+        scores = self._scores(standing, columns)
+        return Judged(scores, standing, {**memories, **kept}, points, departures)
 
     def lone_ratios(self, points: Points, first: int, absent: Mask) -> Floats:
         """(c, n) each lone check over its limit, of `Expectation.residuals_without`."""
@@ -115,6 +172,7 @@ class Chart:
 
         A dependent station has no share; it gets 1 where it breaks its relation, else 0.
         """
+        points = self.adjusted(points, {})[0]
         shares, gaps = self._myt_shares(points) if to == "myt" else (self._shares(points, to), True)
         if dependent := len(self.model.relations.stations):
             x = points.finite()
@@ -125,7 +183,8 @@ class Chart:
         return pl.DataFrame([pl.Series(*one, nan_to_null=gaps or dependent > 0) for one in named])
 
     def describe(self, size: int) -> list[str]:
-        return [line for check in self.checks for line in check.describe(size)]
+        lines = [line for check in self.checks for line in check.describe(size)]
+        return lines + [line for adjustment in self.adjustments for line in adjustment.describe()]
 
     def _scores(self, standing: Standing, columns: dict[str, Floats]) -> pl.DataFrame:
         severity, top = pl.Series(standing.severity, nan_to_null=True), pl.Series(standing.top)

@@ -5,18 +5,17 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 
 from engine.control import registry
-from engine.control.chart import Chart
+from engine.control.chart import Chart, Extent
 from engine.control.checks.check import Check
 from engine.control.expectations.expectation import Expectation
 from engine.control.model import Model
-from engine.control.model_record import ModelRecord
+from engine.control.model_record import Alpha, ModelRecord
 from engine.control.part import Part
 from engine.stats.arrays import Floats
-from engine.stored.records import Record, converted, recorded, require, restored
+from engine.stored.records import Record, converted, recorded, require, require_array, restored
 
 P = TypeVar("P", bound=Part)
 C = TypeVar("C", bound=Check)
-Alpha = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
 
 
 class ExpectationRecord(Record, frozen=True):
@@ -32,6 +31,17 @@ class CheckRecord(Record, frozen=True):
     fitted: Any
 
 
+class AdjustmentRecord(Record, frozen=True):
+    name: str
+    fitted: Any
+
+
+class ExtentRecord(Record, frozen=True):
+    seen: Floats
+    possible: Floats
+    deadbands: Floats
+
+
 class ChartRecord(Record, frozen=True):
     mode: str
     alpha: Alpha
@@ -39,6 +49,8 @@ class ChartRecord(Record, frozen=True):
     expectations: list[ExpectationRecord]
     checks: list[CheckRecord]
     station_checks: list[CheckRecord]
+    adjustments: tuple[AdjustmentRecord, ...] = ()
+    extent: ExtentRecord | None = None
 
 
 def record_of(chart: Chart) -> ChartRecord:
@@ -53,6 +65,8 @@ def record_of(chart: Chart) -> ChartRecord:
         [ExpectationRecord(one.name, recorded(one, one.Fitted)) for one in chart.expectations],
         list(map(of_check, chart.checks)),
         list(map(of_check, chart.station_checks)),
+        tuple(AdjustmentRecord(one.name, recorded(one, one.Fitted)) for one in chart.adjustments),
+        recorded(chart.extent, ExtentRecord) if chart.extent else None,
     )
 
 
@@ -81,9 +95,19 @@ def chart_of(record: ChartRecord) -> Chart:
         tuple(check(registry.check_class(one.name), one) for one in record.checks),
         tuple(check(registry.station_check_class(one.name), one) for one in record.station_checks),
         record.mode,
+        tuple(_part(registry.adjustment_class(one.name), one.fitted) for one in record.adjustments),
+        converted(record.extent, Extent) if record.extent else None,
     )
-    listed = len(record.expectations) + len(record.checks) + len(record.station_checks)
-    require(len(chart.parts) == listed, "a check or an expectation is repeated")
+    listed = record.adjustments, record.expectations, record.checks, record.station_checks
+    require(len(chart.parts) == sum(map(len, listed)), "a check or an expectation is repeated")
+    for names in (one.stations for one in chart.adjustments):
+        require(len({*names} & {*chart.stations}) == len(names), "an adjusted station is unknown")
+    require(not chart.follower or chart.follower.stations == chart.stations, "it follows others")
+    require(bool(chart.follower) == ("following" in chart.parts), "it has nothing to follow")
+    if extent := chart.extent:
+        require_array(extent.seen, 2, len(chart.stations), gaps=True)
+        require_array(extent.possible, 2, len(chart.stations), gaps=True)
+        require_array(extent.deadbands, len(chart.stations))
     require([check.column for check in chart.checks[:1]] == ["t2"], "the T² check is missing")
     require(all(map(chart.checks_of, chart.expectations)), "an expectation has no check")
     return chart

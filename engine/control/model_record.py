@@ -15,6 +15,7 @@ from engine.stored.records import (
     require_covariance,
 )
 
+Alpha = Annotated[float, msgspec.Meta(ge=1e-12, le=0.5)]
 _Fraction = Annotated[float, msgspec.Meta(ge=0, lt=1)]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -10,12 +11,39 @@ from engine import words
 from engine.errors import ScoreError
 from engine.reading import Table
 from engine.reading.cells.numbers import to_numbers
+from engine.reading.time.ordering import micros
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.distances import LARGEST
 from engine.stats.products import padded
 
 _CHUNK_ROWS = 1_400  # at least, so that wide ones are shared among threads
 _CHUNK_CELLS = 500_000
+_FURTHEST = LARGEST / 2  # so that no adjusted value counts as missing
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """How adjusted values stand to the readings: a value v is a reading of shift + gain·v.
+
+    A deadband moves a value and leaves this as it is. All are (n, stations).
+    """
+
+    readings: Floats
+    shift: Floats
+    gain: Floats
+
+    @classmethod
+    def none(cls, readings: Floats) -> "Scaling":
+        return cls(readings, *(np.broadcast_to(value, readings.shape) for value in (0.0, 1.0)))
+
+    def __getitem__(self, at: Any) -> "Scaling":
+        return Scaling(self.readings[at], self.shift[at], self.gain[at])
+
+    def in_units(self, values: Floats) -> Floats:
+        return self.shift + self.gain * values
+
+    def followed_by(self, later: "Scaling") -> "Scaling":
+        return Scaling(*map(np.vstack, zip(vars(self).values(), vars(later).values(), strict=True)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +60,8 @@ class Points:
     modes: pl.Series | None = None  # the product or mode of each point
     running: Mask | None = None
     unsure: Mask | None = None  # where the column that tells whether it runs is empty
+    scaling: Scaling | None = None  # if the values are no longer the readings
+    ratios: Floats | None = None  # (n, stations) to their own limits, from a baseline that follows
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -49,6 +79,33 @@ class Points:
         if isinstance(self.values, pl.DataFrame):  # reading has seen to it
             return values
         return np.where(np.abs(values) < LARGEST, values, np.nan)
+
+    def times(self) -> Floats:
+        """In microseconds; NaN without."""
+        return np.full(len(self), np.nan) if self.time is None else micros(self.time).astype(float)
+
+    def readings(self) -> Floats:
+        """The finite values as they were before any adjustment."""
+        return self.scaling.readings if self.scaling else self.finite()
+
+    def adjusted(self, at: Ints, shift: Floats, gain: Floats | float = 1.0) -> "Points":
+        """With the values of the stations `at` less `shift` (n, len(at)), and over `gain`."""
+        values = self.finite()
+        old = self.scaling or Scaling.none(values)
+        values, shifts, gains = (
+            np.array(part, order="F") for part in (values, old.shift, old.gain)
+        )
+        values[:, at] = np.clip((values[:, at] - shift) / gain, -_FURTHEST, _FURTHEST)
+        shifts[:, at] += gains[:, at] * shift
+        gains[:, at] *= gain
+        return replace(self, values=values, scaling=Scaling(old.readings, shifts, gains))
+
+    def moved(self, at: Ints, by: Floats) -> "Points":
+        """With the values of the stations `at` moved, though they mean what they did."""
+        values = self.finite()
+        moved = values.copy(order="F")
+        moved[:, at] += by
+        return replace(self, values=moved, scaling=self.scaling or Scaling.none(values))
 
     def chunks(self) -> Iterator["Points"]:
         """The same points, few enough at a time to be copied."""
@@ -71,7 +128,8 @@ class Points:
         """With these stations only, in this order."""
         if at == list(range(self.values.shape[1])):
             return self
-        return replace(self, values=self.values[:, at])
+        scaling = self.scaling and self.scaling[:, at]
+        return replace(self, values=self.values[:, at], scaling=scaling, ratios=None)
 
     @property
     def ends(self) -> Ints:

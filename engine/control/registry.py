@@ -1,14 +1,20 @@
-"""The classes of expectations and checks, by the names that they are registered under."""
+"""The classes of adjustments, expectations and checks, by their registered names."""
 
 from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import Any
 
 from engine.control import checks
+from engine.control.adjustments import ADJUSTMENTS
+from engine.control.adjustments.adjustment import Adjustment
 from engine.control.checks.row_check import RowCheck
 from engine.control.checks.station_check import StationCheck
 from engine.control.expectations import EXPECTATIONS
 from engine.control.expectations.expectation import Expectation
+
+
+def adjustment_class(name: str) -> type[Adjustment]:
+    return _imported(ADJUSTMENTS, name)
 
 
 def expectation_class(name: str) -> type[Expectation]:
@@ -20,7 +26,7 @@ def check_class(name: str) -> type[RowCheck]:
 
 
 def station_check_class(name: str) -> type[StationCheck]:
-    return _imported(checks.HEALTH, name)
+    return _imported(checks.HEALTH | checks.OF_PLANT, name)
 
 
 def optional_checks() -> list[type[RowCheck]]:

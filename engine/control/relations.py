@@ -1,12 +1,19 @@
-"""Exact relations: stations that were constant, copies or sums of others in the reference."""
+"""Stations outside T²: each has to stay within a tolerance of a constant, a copy or a sum.
+
+The tolerance is tiny for a relation that was exact in the reference. A station that is judged
+alone, such as a sample or a driver, is a constant with the tolerance of its own tail.
+"""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from engine.stats.arrays import Floats
+from engine.stats.rounding import decimal_step
 
 _CEILING = 100.0  # the tolerance is arbitrary, so a larger ratio to it says nothing more
+_EXACT = 1e-6  # of a constant, by which it may be off
+_FINE = 0.02  # of a constant: a row whose last decimal is worth more was not merely rounded
 _MOST_TERMS = 6  # that a formula spells out
 
 
@@ -34,7 +41,24 @@ class Relations:
         """(n, q) each relation's error over its tolerance; 0 where that is unknown."""
         p = len(center)
         error = np.abs(x[:, p:] - self.implied(x[:, :p] - center))
-        return np.nan_to_num(np.minimum(error, _CEILING * self.tolerance) / self.tolerance)
+        strain = np.nan_to_num(np.minimum(error, _CEILING * self.tolerance) / self.tolerance)
+        for i in np.flatnonzero((strain > 1).any(axis=0)).tolist():
+            rows = np.flatnonzero(strain[:, i] > 1)
+            strain[rows[error[rows, i] <= self._rounding(i, x[rows])], i] = 1.0
+        return strain
+
+    def is_exact(self, i: int) -> bool:
+        """Whether relation i held in every row of the reference, and not just roughly."""
+        return bool(self.slopes[i].any() or self.tolerance[i] <= exact_tolerance(self.levels[i]))
+
+    def _rounding(self, i: int, x: Floats) -> Floats:
+        """(n,) the most that writing these rows with so few decimals can put relation i out by."""
+        members = np.flatnonzero(self.slopes[i])
+        step = decimal_step(x[:, [*members, len(self.slopes[i]) + i]])
+        # A relation's tolerance is a thousandth of its station's sd.
+        finest = 200 * self.tolerance[i] if members.size else _FINE * abs(self.levels[i])
+        allowed = (step <= finest) & self.is_exact(i)
+        return allowed * (step / 2 * (1 + np.abs(self.slopes[i]).sum()) + self.tolerance[i])
 
     def stand_in(self, x: Floats, center: Floats) -> Floats:
         """(n, p) the independent stations, with a gap filled where a relation determines it."""
@@ -67,6 +91,11 @@ class Relations:
         (sign, first), *rest = terms
         text = f"−{first}" if sign < 0 else first
         return text + "".join(f" {'−' if sign < 0 else '+'} {term}" for sign, term in rest)
+
+
+def exact_tolerance(level: float) -> float:
+    """Of a station that was constant at that level."""
+    return max(_EXACT * abs(level), 1e-12)
 
 
 NO_RELATIONS = Relations((), np.empty(0), np.empty(0), np.empty(0))

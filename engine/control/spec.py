@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from functools import cached_property, partial
 from numbers import Integral, Real
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ import numpy as np
 from engine import words
 from engine.control import known, sensitivity
 from engine.control.checks import OPTIONAL
+from engine.control.kinds import KINDS
 from engine.control.running import Condition, Running, plain_condition, plain_settling
 from engine.control.stretches import Stretch, stretch_of, stretches_of
 from engine.errors import FitError
+from engine.stats.gaussian.distances import LARGEST
 
 METHODS = ("auto", "classical", "robust", "chebyshev", "pca")
 _MOST = 10**9  # rows in a delay or a subgroup, or components
@@ -40,6 +43,10 @@ class Spec:
     support: the share of rows in the raw subset of "robust".
     weights: a column, or one per row, in place of those that "chebyshev" works out.
     components, scale, robust: for "pca", how many; of standardised stations; without outliers.
+    follow: whether the baseline keeps learning; by default, if the plant never settles.
+    drivers: stations that explain the others and are not judged by them, such as load or weather.
+    kinds: by station, "measured", "setting", "angle", "total" or "sample"; inferred unless given.
+    deadband: by station, a deviation that is too small to be a finding, in its units.
     checks: further ones to switch on, by name, or as a dict that gives each one's tuning value.
     health: whether drift, flat and dropout events are raised; by default only with "auto".
     on_delay, off_delay: points out of control that make an alarm, and in control that it bridges.
@@ -64,6 +71,10 @@ class Spec:
     components: int | None = None
     scale: bool = True
     robust: bool = True
+    follow: bool | None = None
+    drivers: tuple[str, ...] = ()
+    kinds: tuple[tuple[str, str], ...] = ()
+    deadband: tuple[tuple[str, float], ...] = ()
     checks: tuple[tuple[str, float | None], ...] = ()
     health: bool | None = None
     on_delay: int = 1
@@ -189,6 +200,37 @@ def _checks(checks: Any) -> tuple[tuple[str, float | None], ...]:
     return tuple((name, settings[name]) for name in OPTIONAL if name in settings)
 
 
+def _by_station(given: Any, example: str) -> list[tuple[str, Any]]:
+    """In the order of their names, from a dict or from pairs."""
+    try:
+        return sorted(
+            ((str(name), value) for name, value in dict(given).items()), key=itemgetter(0)
+        )
+    except (TypeError, ValueError):
+        raise FitError(f"Give these by station, such as {example}, not {given!r}.") from None
+
+
+def _kinds(kinds: Any) -> tuple[tuple[str, str], ...]:
+    pairs = _by_station(kinds, "kinds={'Vane': 'angle'}")
+    for name, kind in pairs:
+        if not isinstance(kind, str) or kind not in KINDS:
+            raise FitError(
+                f"There is no kind {kind!r} for {words.quoted(name)}; "
+                f"choose from {words.listing(KINDS)}."
+            )
+    return tuple(pairs)
+
+
+def _deadband(deadband: Any) -> tuple[tuple[str, float], ...]:
+    pairs = _by_station(deadband, "deadband={'Level': 0.02}")
+    for name, width in pairs:
+        if not isinstance(width, Real) or not 0 <= float(width) < LARGEST:
+            raise FitError(
+                f"The deadband of {words.quoted(name)} is a number from 0, not {width!r}."
+            )
+    return tuple((name, float(width)) for name, width in pairs)
+
+
 _PLAIN: dict[str, Callable[[Any], Any]] = {
     "method": _method,
     "alpha": sensitivity.checked_alpha,
@@ -209,6 +251,10 @@ _PLAIN: dict[str, Callable[[Any], Any]] = {
     "components": partial(_whole, least=1, problem="PCA takes a whole number of components from 1"),
     "scale": bool,
     "robust": bool,
+    "follow": bool,
+    "drivers": lambda names: tuple(dict.fromkeys(_names(names))),
+    "kinds": _kinds,
+    "deadband": _deadband,
     "checks": _checks,
     "health": bool,
     "on_delay": partial(_delay, least=1),

@@ -7,6 +7,7 @@ from typing import Any
 import polars as pl
 
 from engine import words
+from engine.control.checks import CONDITIONS
 from engine.control.scheme import Scheme
 from engine.detect.events.finding import Finding
 from engine.detect.events.gaps import GAP, Gap
@@ -53,12 +54,14 @@ def events_of(
     events = [_of_fault(scheme, found, zone) for found in findings]
     events += [_of_gap(gap, zone) for gap in gaps]
     for event in events:
-        event |= {"status": status(event), "weight": _weight(event)}
+        event["status"] = status(event)
     return sorted(events, key=lambda e: (e["start_row"], e["kind"], e["end_row"], e["summary"]))
 
 
 def status(event: Event) -> str:
     """The same words on every page, in every table and in reports."""
+    if event["kind"] == CONDITIONS:
+        return "No fault"
     if not event["notable"]:
         return "Could be chance"
     return "Still open" if event["open"] else "Ended"
@@ -82,15 +85,17 @@ def _of_fault(scheme: Scheme, found: Finding, zone: str | None) -> Event:
     peak = max(fault.tallies, key=lambda tally: tally.peak_severity)
     lead = told.lead
     rows = lead.sums[Sum.SHOWN] if lead.run else max(lead.sums[Sum.READINGS], lead.sums[Sum.STRONG])
+    kind = told.kinds[0]
+    count = fault.count if kind == ALARM else int(rows)
     return {
         **_span(fault.start, fault.end, zone),
         **dict(zip(_QUOTED, told.numbers or [None] * len(_QUOTED), strict=True)),
-        "kind": told.kinds[0],
+        "kind": kind,
         "kinds": told.kinds,
         "suspects": [chart.stations[tally.station] for tally in told.blamed],
         "open": found.open,
         "notable": fault.is_notable(chart),
-        "count": fault.count if told.kinds[0] == ALARM else int(rows),
+        "count": count,
         "occurrences": told.occurrences,
         "peak_row": peak.peak_row,
         "peak_severity": peak.peak_severity or None,
@@ -100,6 +105,8 @@ def _of_fault(scheme: Scheme, found: Finding, zone: str | None) -> Event:
         "mode": chart.mode if scheme.spec.by else None,
         "key": found.key,
         "quote": lead.quote,
+        # A baseline that follows makes only the first rows of a fault red.
+        "weight": _weight(kind, peak.peak_severity, rows if chart.follower else count),
     }
 
 
@@ -121,6 +128,7 @@ def _of_gap(gap: Gap, zone: str | None) -> Event:
             f"{gap.after.when(zone)}, so nothing was judged then."
         ),
         "key": f"{gap.after.row} {GAP}",
+        "weight": _weight(GAP, 0.0, gap.rows),
     }
 
 
@@ -133,8 +141,7 @@ def _span(start: Place, end: Place, zone: str | None) -> Event:
     }
 
 
-def _weight(event: Event) -> float:
-    """How much it matters: its severity squared, times the root of its rows."""
-    severity = min(max(event["peak_severity"] or 0.0, _LEAST_SEVERITY), _MOST_SEVERITY)
-    weight = severity**2 * math.sqrt(max(event["count"], 1))
-    return weight * _ALARM_WEIGHT if event["kind"] == ALARM else weight
+def _weight(kind: str, severity: float, rows: float) -> float:
+    """How much an event matters: its peak severity squared, times the root of its rows."""
+    weight = min(max(severity, _LEAST_SEVERITY), _MOST_SEVERITY) ** 2 * math.sqrt(max(rows, 1))
+    return weight * _ALARM_WEIGHT if kind == ALARM else weight

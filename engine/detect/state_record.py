@@ -19,6 +19,17 @@ _Station = Annotated[int, msgspec.Meta(ge=ALL, le=2**31)]
 _Residual = Annotated[float, msgspec.Meta(ge=-_FURTHEST, le=_FURTHEST)]
 
 
+class ScalingRecord(Record, frozen=True):
+    readings: Floats
+    shift: Floats
+    gain: Floats
+
+    def __post_init__(self) -> None:
+        _require_readings(self.readings)
+        require_array(self.shift, *self.readings.shape, gaps=True)
+        require_array(np.nan_to_num(self.gain, nan=1), *self.readings.shape, positive=True)
+
+
 class EvidenceRecord(Record, frozen=True):
     rows: Ints
     severity: Floats
@@ -29,8 +40,10 @@ class EvidenceRecord(Record, frozen=True):
     accuser: Ints
     top: Ints
     side: Floats
+    scaling: ScalingRecord | None = None
 
     def __post_init__(self) -> None:
+        _require_scaling(self.scaling, self.readings)
         k = max(1, self.rows.size)
         for values in (self.rows, self.sizes, self.severity + 1, self.accuser + 2, self.top + 1):
             require_array(values, k, positive=True)
@@ -122,8 +135,10 @@ class RecentRecord(Record, frozen=True):
     rows: Ints
     times: Floats
     sizes: Ints
+    scaling: ScalingRecord | None = None
 
     def __post_init__(self) -> None:
+        _require_scaling(self.scaling, self.readings)
         _require_readings(self.readings)
         _require_times(self.times, len(self.readings))
         for values in (self.rows, self.sizes):
@@ -223,6 +238,10 @@ def _require_sums(sums: Floats) -> None:
     require_array(sums, len(Sum))
     counts = np.delete(sums, [Sum.RESIDUALS, Sum.OFF_RESIDUALS])
     require((counts >= 0).all() and abs(sums[Sum.RESIDUALS]) < 1e15 * _FURTHEST, "a sum is wrong")
+
+
+def _require_scaling(scaling: ScalingRecord | None, values: Floats) -> None:
+    require(not scaling or scaling.readings.shape == values.shape, "a scaling is cut short")
 
 
 def _require_times(times: Floats, *shape: int) -> None:

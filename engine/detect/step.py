@@ -34,9 +34,13 @@ class Portion:
 
     chart: Chart
     at: Ints  # their positions in the batch
-    points: Points  # with the chart's stations
     judged: Judged
     before: Track
+
+    @property
+    def points(self) -> Points:
+        """With the chart's stations, as it judged them."""
+        return self.judged.points
 
     def evidence(self, at: Ints) -> Evidence:
         """Of the points at these positions among its own."""
@@ -46,8 +50,9 @@ class Portion:
 
     def followed(self, spec: Spec, before: int, after: int) -> tuple[list[Finding], Track]:
         """Its findings and next track, in a batch that took the count of points to `after`."""
-        from engine.detect.events.tracker import tracked
+        from engine.detect.events import departed, tracker
 
+        tracked = departed.tracked if self.chart.follower else tracker.tracked
         over, track = tracked(self.chart, self.points, self.judged, self.before, spec)
         if len(self.at):
             track = replace(track, last_point=before + int(self.at[-1]) + 1)
@@ -58,7 +63,7 @@ class Portion:
             Finding(self.chart, fault, open=watching and fault.is_open, over=False)
             for fault in track.faults
         ]
-        return [found for found in findings if found.fault.is_event(spec.on_delay)], track
+        return [found for found in findings if found.is_event(spec.on_delay)], track
 
 
 @dataclass(frozen=True, eq=False)
@@ -165,7 +170,7 @@ def step(
     portions = []
     for chart, at, own in scheme.divided(points, running):
         track = state.tracks.get(chart.mode, Track())
-        portions.append(Portion(chart, at, own, chart.judge(own, track.memories), track))
+        portions.append(Portion(chart, at, chart.judge(own, track.memories), track))
     scores = interleaved([(one.at, one.judged.scores) for one in portions], len(points))
     scores = labelled(points, scores)
     if spec.by or spec.running:

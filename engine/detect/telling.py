@@ -51,7 +51,11 @@ class Telling:
     def offset(self) -> float | None:
         """The first suspect's size, in its units."""
         lead = self.lead
-        return float(f"{lead.size:.4g}") if self.blamed and lead.sums[Sum.READINGS] else None
+        return (
+            float(f"{lead.size * lead.unit:.4g}")
+            if self.blamed and lead.sums[Sum.READINGS]
+            else None
+        )
 
     @cached_property
     def summary(self) -> str:
@@ -110,14 +114,20 @@ class Telling:
     def _of_runs(self, kind: str) -> list[str]:
         """A sentence for the stations that lasted longest, and one for the rest."""
         runs = [one for one in self.found.fault.tallies if one.run == kind]
+        if not (check := self.found.chart.run_checks[kind]).is_fault:
+            fault, going = self.found.fault, self.found.open
+            when = self._period(fault.start.when(self.zone), fault.end.when(self.zone), going)
+            return [f"{self._subject(runs, going)} {check.finding('', when)}."]
         last = max(one.end.row for one in runs)
         longest = sorted((one for one in runs if one.end.row == last), key=lambda one: one.station)
         first, going = longest[0], self._goes_on(longest[0])
         value = "one value"
         if len(longest) == 1 and first.quote and first.occurrences == 1:
-            value = f"{first.quote.evidence.readings[0, first.station]:.7g}{self._unit(first)}"
+            value = (
+                f"{first.quote.evidence.as_read.readings[0, first.station]:.7g}{self._unit(first)}"
+            )
         when = self._period(first.start.when(self.zone), first.end.when(self.zone), going)
-        finding = self.found.chart.run_checks[kind].finding(value, self._on_and_off(first) + when)
+        finding = check.finding(value, self._on_and_off(first) + when)
         sentences = [f"{self._subject(longest, going)} {finding}."]
         if sooner := self._names([one for one in runs if one not in longest]):
             sentences.append(f"So did {words.names(sooner)}, for part of that time.")
@@ -127,7 +137,7 @@ class Telling:
         when = self._period(
             tally.start.when(self.zone), tally.end.when(self.zone), self._goes_on(tally)
         )
-        size = tally.spread if tally.scatters else abs(tally.size)
+        size = tally.unit * (tally.spread if tally.scatters else abs(tally.size))
         amount = f"about {words.number(float(f'{size:.3g}'), size)}{self._unit(tally)}"
         if tally.scatters:
             return f"{subject} scattered by {amount} {when}."

@@ -9,8 +9,8 @@ import numpy as np
 import polars as pl
 
 from engine.baseline.baseline import Baseline
+from engine.baseline.choice import Reference, choose_reference
 from engine.baseline.fitting import fit, own_rows, spec_of
-from engine.baseline.reference.choice import Reference, choose_reference
 from engine.control import sensitivity
 from engine.control.points import labelled
 from engine.control.scheme import interleaved
@@ -69,6 +69,11 @@ class Study:
     @cached_property
     def scores(self) -> pl.DataFrame:
         return self.step.scores
+
+    @cached_property
+    def latest_baseline(self) -> Baseline:
+        """The one for the rows that come next: with all that it has learnt here, if it follows."""
+        return self.baseline.taught_by(self.step.scoring_state)
 
     @property
     def event_count(self) -> int:
@@ -141,12 +146,10 @@ class Study:
         [portion] = [one for one in self.step.portions if one.chart.mode == diagnosis.mode]
         start, stop = np.searchsorted(portion.points.rows, [first, last + 1]).tolist()
         points = portion.points[start:stop]
-        expected, half = np.hstack([diagnosis.band(station, chunk) for chunk in points.chunks()])
+        band = np.hstack([diagnosis.band(station, chunk) for chunk in points.chunks()])
         columns = {
-            "reading": points.columns([portion.chart.stations.index(station)]).finite()[:, 0],
-            "expected": expected,
-            "low": expected - half,
-            "high": expected + half,
+            "reading": points.columns([portion.chart.stations.index(station)]).readings()[:, 0],
+            **dict(zip(("expected", "low", "high"), band, strict=True)),
         }
         return labelled(points, pl.DataFrame(columns, nan_to_null=True))
 
@@ -158,6 +161,7 @@ class Study:
                 points = portion.points[:: -(-n // _SAMPLED_ROWS)]
                 aside = np.array([portion.chart.stations.index(station)])
                 offset = residuals_of(portion.chart.model, points.finite(), aside)[0][:, 0]
+                offset *= points.scaling.gain[:, aside[0]] if points.scaling else 1.0
                 parts.append(pl.DataFrame({"row": points.rows, "offset": offset}, nan_to_null=True))
         block = (pl.col("row") - self.first_row) * _BLOCKS // len(self.table)
         found = pl.concat(parts).group_by(block=block).median()
@@ -181,7 +185,10 @@ class Study:
             )
             points, model = portion.points[own], portion.chart.model
             z = points.per_row(model.deviations(points.finite())) / model.scale
-            if given:
+            if portion.chart.follower and not given:
+                usual = portion.chart.usual
+                z = usual.deviations(points.readings()) / usual.scale
+            elif given and not portion.chart.follower:
                 z = untangled(z, model.precision * np.outer(model.scale, model.scale))
             parts.append(
                 (at, pl.DataFrame(z, schema=model.stations, orient="row", nan_to_null=True))
@@ -208,6 +215,8 @@ def study(data: Data, *, spec: Spec | None = None, **choices: Any) -> Study:
     """
     table, spec = read(data), spec_of(spec, choices)
     reference = Reference(*spec.rows, "your choice") if spec.rows else choose_reference(table, spec)
+    if spec.follow is None and not spec.rows:  # the whole file has had its say
+        spec = spec.changed(follow=reference.follows)
     if spec.health is None:
         spec = spec.changed(health=True)
     if not (spec.alpha or spec.events_per_week or spec.subgroup):

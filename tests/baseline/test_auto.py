@@ -98,7 +98,7 @@ def test_sensitivity_can_be_set_as_events_a_week(rng):
 def test_a_reference_with_violent_upsets_does_not_blind_the_chart(shared):
     """Probes of this plant jump to the end of their range on 3 and 4 January."""
     table = engine.read(shared / "messy/wastewater_historian.txt")
-    baseline = engine.fit(table, alpha=5e-4, rows=(1, 2_016))
+    baseline = engine.fit(table, alpha=5e-4, rows=(1, 2_016), follow=False)
     left_out = baseline.reference_rows.filter(left_out="an upset")["row"]
     assert 700 in left_out and len(left_out) < 60
     later = table.values[2_016:2_300]

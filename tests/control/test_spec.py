@@ -26,6 +26,8 @@ CHOICES = [
     {"running": ("speed", ">", 10), "settling": 1, "out_of_service": ["x2"]},
     {"by": "product", "recognise_modes": True, "method": "classical"},
     {"method": "classical", "checks": {"mewma": 0.2}},
+    {"follow": True, "drivers": ["x1"], "kinds": {"x2": "sample"}, "deadband": {"x3": 0.5}},
+    {"method": "classical", "drivers": "X1", "deadband": {"x3": 0.5}},
     {
         "mean": dict(zip(NAMES, np.arange(5.0), strict=True)),
         "covariance": pd.DataFrame(simulated.correlation(5), NAMES, NAMES),

@@ -17,7 +17,7 @@ def frame(rng):
 
 
 def test_stations_that_were_not_judged_are_named_also_in_the_report(frame):
-    late = pl.when(pl.int_range(pl.len()) > 1_500).then("x2")
+    late = pl.when(pl.int_range(pl.len()) > 1_995).then("x2")
     study = engine.study(frame.with_columns(x2=late), rows=(1, 1_000), out_of_service="x5")
     assert study.verdict.headline == "In control in 4 of 6 stations"
     told = "Not judged: 'x2' (too few readings in the reference); 'x5' (out of service)."

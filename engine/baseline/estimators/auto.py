@@ -11,6 +11,7 @@ from engine.baseline.promise import Trial
 from engine.baseline.reference.sample import Sample, with_stations
 from engine.control.chart import Chart
 from engine.control.checks.hotelling import Hotelling
+from engine.control.checks.own import Own
 from engine.control.checks.row_check import RowCheck
 from engine.control.checks.smoothed import Smoothed
 from engine.control.checks.steady import Steady
@@ -21,13 +22,18 @@ from engine.errors import FitError
 from engine.stats.arrays import Floats
 from engine.stats.gaussian.covariance import correlation_of, imputed, precision_of
 from engine.stats.gaussian.normality import kurtosis_z
+from engine.stats.limits.own import OwnTails
 from engine.stats.limits.tails import Tail
 from engine.stats.robust.outliers import first_copies
-from engine.stats.robust.screening import gross_outliers, upsets
+from engine.stats.robust.screening import gross_outliers, lone_spikes, upsets
 from engine.stats.series import held_out
-from engine.stats.series.order import folds, run_edges
+from engine.stats.series.order import autocorrelation_time, folds, run_edges
 
-GROSS, UPSET = "a gross outlier", "an upset"
+GROSS, UPSET, SPIKE = "a gross outlier", "an upset", "a spike in one station"
+_LEFT_OUT = {
+    UPSET: "in upsets so violent that the limits would otherwise let almost anything pass",
+    SPIKE: "in which one station leapt out, so that they do not set the limit for all",
+}
 _ROUNDS = 2
 _LEAST_ROWS = 50  # for anything that is learnt from held-out rows
 _HEAVY = 3.0  # Mardia's z
@@ -39,24 +45,26 @@ _DOUBT, _WANDERING_DOUBT = 5.0, 120.0
 _WANDERING_WORTH = 5  # independent values, the most that a wandering station is credited with
 # Of alpha. Where the steady stations take the levels' share, the T² of all is a last resort.
 _SUDDEN_SHARE, _SMOOTHED_SHARE, _LEVEL_SHARE, _BACKSTOP_SHARE = 0.3, 0.5, 0.2, 0.001
+_RANGED = 15  # independent values, that show how far a station goes
+_OWN_SHARE = 0.001  # their tails rest on few values, and they are only a backstop
+_BLUNT = 2.0  # times a station's own limit, from which that of T² is of no use
 
 
 def fit(sample: Sample, alpha: float) -> Fitted:
     sample, notes = _screened(sample)
-    return _fit(sample, alpha, notes, len(sample.x), _ROUNDS)
+    return _fit(sample, alpha, notes, _ROUNDS)
 
 
-def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds: int) -> Fitted:
-    """Fit the sample, which has the notes of its `screening` and had `before` rows after that.
+def _fit(sample: Sample, alpha: float, screening: list[str], rounds: int) -> Fitted:
+    """Fit the sample, which has the notes of its `screening`.
 
-    Upsets are left out and the fit repeated, up to `rounds` times, as one can hide another.
+    Upsets and spikes are left out and the fit repeated, up to `rounds` times: one can hide another.
     """
     notes = list(screening)
-    if gone := before - len(sample.x):
-        notes.append(
-            f"Left out {words.count(gone, 'row')} in upsets so violent that the limits would "
-            "otherwise let almost anything pass; another like them will signal."
-        )
+    for why, note in _LEFT_OUT.items():
+        if why in sample.left_out:
+            rows = words.count(len(sample.left_out[why]), "row")
+            notes.append(f"Left out {rows} {note}; another like them will signal.")
     n, p = sample.x.shape
     try:
         textbook = classical.fit(sample, alpha, "sample") if n >= 1.5 * p or p < 10 else None
@@ -82,8 +90,10 @@ def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds
     filled = imputed(z)
     found = lags.fit(points, x, model)
     if found and rounds and (upset := upsets(found.sudden)).any():
-        return _fit(sample.without(upset, UPSET), alpha, screening, before, rounds - 1)
+        return _fit(sample.without(upset, UPSET), alpha, screening, rounds - 1)
     plain = held_out.cross_judged(z, filled, lambda covariance: covariance)
+    if rounds and (spikes := lone_spikes(plain.terms, plain.t2)).any():
+        return _fit(sample.without(spikes, SPIKE), alpha, screening, rounds - 1)
     textbook_rate = np.mean(plain.t2 > model.limits(alpha)[-1])
     own = held_out.judged(z, precision_of(correlation_of(model.covariance))).t2
     if found is None and kurtosis_z(own, z.shape[1]) < _HEAVY:
@@ -102,6 +112,7 @@ def _fit(sample: Sample, alpha: float, screening: list[str], before: int, rounds
             "The readings have heavier tails than a Gaussian, so the limit comes from rows held "
             "out of the fit."
         )
+    chart = _with_own_limits(chart, z, filled)
     flagged = np.any([_beyond(values, own_alpha) for own_alpha, values in tried], axis=0)
     notes.append(_rates(flagged.mean(), textbook_rate, alpha))
     if (needed := _rows_needed(n, alpha)) > n:
@@ -167,6 +178,27 @@ def _with_lags(
         checks = [replace(t2, share=_BACKSTOP_SHARE), sudden, smoothed, steady]
         tried.append((steady.alpha, level))
     return chart_with(alpha, [centre, forecast], checks), tried
+
+
+def _with_own_limits(chart: Chart, z: Floats, filled: Floats) -> Chart:
+    """With a limit for each station, if that of T² would let some station go far past its own."""
+    model, (t2, *others) = chart.model, chart.checks
+    counts = np.count_nonzero(~np.isnan(z), axis=0)
+    if not (judged := counts / autocorrelation_time(z) >= _RANGED).any():
+        return chart
+    precision = precision_of(correlation_of(model.covariance)[np.ix_(judged, judged)])
+    sizes = np.sqrt(held_out.judged(z[:, judged], precision).terms)
+    worth = counts[judged] / autocorrelation_time(filled[:, judged] @ precision)
+    own = Own(t2.expectation, _OWN_SHARE, chart.alpha, judged, OwnTails.of(sizes, worth))
+    reach = np.full(len(judged), t2.limits()[-1])
+    for check in (check for check in others if isinstance(check, Steady)):
+        reach[np.isin(model.stations, check.subset.stations)] = check.limits()[-1]
+    if not (reach[judged] - len(judged) > _BLUNT * own.term_limits(own.alpha)).any():
+        return chart
+    checks = [
+        replace(one, share=one.share * (1 - _OWN_SHARE)) for one in chart.checks if one.limit_column
+    ]
+    return chart_with(chart.alpha, list(chart.expectations), [*checks, own])
 
 
 def _calibrated(model: Model, z: Floats, filled: Floats, widen: float) -> tuple[Model, Floats]:

@@ -50,7 +50,7 @@ def fit(
     else:
         found, finish = plain(x, None if weights is None else weights[points.rows - 1])
     check_rows(found.rows, len(names), what)
-    own, exact = relations.split_off(x, names, found, sample.constants)
+    own, exact = relations.split_off(sample, found)
     kept = factor * found.covariance[np.ix_(own, own)]
     model = replace(finish(tuple(names[j] for j in own), found.center[own], kept), relations=exact)
     notes = relations.exact_notes(model) + relations.nearly_exact_notes(model)

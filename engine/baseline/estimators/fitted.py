@@ -10,6 +10,7 @@ from engine.control.checks.link import Link
 from engine.control.checks.row_check import RowCheck
 from engine.control.expectations.centre import Centre
 from engine.control.expectations.expectation import Expectation
+from engine.control.kinds import Role
 from engine.control.model import Model
 from engine.stats.arrays import Floats, Ints
 
@@ -21,6 +22,7 @@ class Fitted:
     notes: list[str]
     weights: tuple[Ints, Floats] | None = None  # row numbers and their weights
     trial: Trial | None = None  # of rows held out of the fit, if the method made one
+    roles: tuple[Role, ...] = ()
 
 
 def chart_with(alpha: float, expectations: list[Expectation], checks: list[RowCheck]) -> Chart:

@@ -6,12 +6,18 @@ from typing import Any
 import numpy as np
 
 from engine import words
-from engine.baseline.estimators import auto, classical, principal, robust
+from engine.baseline.estimators import auto, classical, following, principal, robust
+from engine.baseline.estimators.adjusting import Adjusting
+from engine.baseline.estimators.extent import extent_of, with_deadband
 from engine.baseline.estimators.fitted import Fitted, t2_chart
+from engine.baseline.estimators.roles import habit_notes, habits_of
 from engine.baseline.reference.sample import MOST_CELLS, Sample, gap_notes, usable, with_stations
 from engine.control import known, registry
 from engine.control.chart import Chart
 from engine.control.checks.check import Lesson
+from engine.control.checks.conditions import Conditions
+from engine.control.checks.drift import Drift
+from engine.control.kinds import Role
 from engine.control.points import Points, column
 from engine.control.spec import Spec
 from engine.errors import FitError
@@ -50,21 +56,65 @@ class Method:
 
     def fit(self, points: Points, at: Ints, alpha: float) -> Fitted:
         """One chart, to the points `at`, which have the method's stations."""
-        share = _METHODS_SHARE if self.spec.checks else 1.0
-        if self.spec.mean is not None:
+        spec, share = self.spec, _METHODS_SHARE if self.spec.checks else 1.0
+        if spec.mean is not None:
             fitted = self._known(points[at], share * alpha)
             # Known parameters owe nothing to the rows, and nor do the limits of further checks.
-            seen, kept, notes = fitted.sample.points[:0], np.empty(0, dtype=bool), list[str]()
+            return self._completed(fitted, fitted.sample.points[:0], alpha)
+        infer = self.name == "auto" and not spec.recognise_modes
+        # A baseline that follows goes on learning, so its stations' later habits matter too.
+        habits = habits_of(points if spec.follow else points[at], self.stations, spec, infer=infer)
+        plain = Adjusting(points, habits)
+        follows = spec.follow
+        if follows is None:
+            follows = infer and may_follow(spec, len(self.stations)) and plain.never_settles(at)
+        if follows:
+            adjusting = plain.for_following(at, alpha)
+            fitted = following.fit(adjusting, at, alpha, spec.off_delay)
+            seen = fitted.sample.points
         else:
-            sample, notes = usable(points, at, _CELLS.get(self.name, _ROBUST_CELLS))
-            fitted, notes = self._estimated(sample, share * alpha), notes + gap_notes(sample)
-            seen, kept = sample.points, np.isin(sample.points.rows, fitted.sample.points.rows)
-        chart, notes = fitted.chart, fitted.notes + notes
-        lesson = Lesson(chart.expectations, with_stations(seen, chart.stations), kept, alpha)
+            adjusting = plain.for_fixed(at, alpha)
+            fitted, seen = self._fixed(adjusting, at, alpha, share, infer=infer)
+        chart, known = fitted.chart, {one.name: one for one in habits}
+        own = [known[name] for name in chart.stations]
+        chart = replace(chart, adjustments=(*adjusting.adjustments, *chart.adjustments))
+        if infer or chart.adjustments or spec.deadband:
+            readings = with_stations(seen, chart.stations).readings()
+            chart = replace(chart, extent=extent_of(readings, own))
+            chart = chart if follows else with_deadband(chart, readings, rounding=infer)
+        notes = [*fitted.notes, *habit_notes(own), *adjusting.notes]
+        roles = tuple(one.role for one in own)
+        return self._completed(replace(fitted, chart=chart, notes=notes, roles=roles), seen, alpha)
+
+    def _fixed(
+        self, adjusting: Adjusting, at: Ints, alpha: float, share: float, *, infer: bool
+    ) -> tuple[Fitted, Points]:
+        """The method's own chart with that share of alpha, and all the points that it was given."""
+        alone, later = adjusting.alone(at, alpha, infer=infer)
+        if not (names := [name for name in self.stations if name not in alone]):
+            raise FitError(
+                "Every station is a driver, a setting or a sample, so there is nothing to explain; "
+                "make one of them a measured station."
+            )
+        sample, notes = usable(adjusting.points, at, _CELLS.get(self.name, _ROBUST_CELLS), names)
+        fitted = self._estimated(replace(sample, alone=alone), share * alpha)
+        if later:
+            notes.append(
+                "These have too few readings in the reference to be part of T², and are judged "
+                f"alone, by their first readings: {words.names(later, 30)}."
+            )
+        return replace(fitted, notes=fitted.notes + notes + gap_notes(sample)), sample.points
+
+    def _completed(self, fitted: Fitted, seen: Points, alpha: float) -> Fitted:
+        """With the further checks and those of health, which learn from the points `seen`."""
+        chart, notes = fitted.chart, list(fitted.notes)
+        kinds = [role.kind for role in fitted.roles]
+        kept = np.isin(seen.rows, fitted.sample.points.rows)
+        lesson = Lesson(chart.expectations, with_stations(seen, chart.stations), kept, alpha, kinds)
         if self.spec.checks:
             chart = self._with_checks(chart, lesson, notes)
         if self._watches_health:
-            chart = _with_health(chart, lesson, notes)
+            chart = _with_health(chart, lesson, fitted.roles, notes)
         return replace(fitted, chart=chart, notes=notes)
 
     @property
@@ -111,6 +161,12 @@ class Method:
         return replace(chart, alpha=lesson.alpha, checks=(*own, *added))
 
 
+def may_follow(spec: Spec, stations: int) -> bool:
+    """Whether a baseline with these choices, and so many stations, follows its plant unasked."""
+    plain = not (spec.by or spec.checks) and _name_of(spec) == "auto"
+    return plain and stations <= following.MOST_UNASKED
+
+
 def weights_of(table: Table, weights: Any) -> Floats | None:
     """One per row, from a sequence or from the column of that name."""
     if weights is None:
@@ -133,6 +189,15 @@ def _name_of(spec: Spec) -> str:
         raise FitError("Subgroups cannot be combined with modes or a running condition.")
     if spec.subgroup and successive:
         raise FitError("Successive differences are for single rows; subgroups are pooled instead.")
+    if (spec.drivers or spec.kinds or spec.deadband or spec.follow) and (
+        spec.subgroup or is_known or spec.recognise_modes
+    ):
+        raise FitError(
+            "Drivers, kinds, deadbands and a baseline that follows cannot be combined with "
+            "subgroups, known parameters or recognised modes."
+        )
+    if spec.follow and spec.checks:
+        raise FitError("Further checks need a fixed baseline; one that follows has its own.")
     # A choice, whether it was made, and the methods that take it; "auto" becomes the first.
     needs = [
         ("A known covariance", is_known, ["classical"]),
@@ -140,6 +205,7 @@ def _name_of(spec: Spec) -> str:
         ("Subgroups", spec.subgroup is not None, ["classical", "robust", "chebyshev"]),
         ("Weights", spec.weights is not None, ["chebyshev"]),
         ("Components", spec.components is not None, ["pca"]),
+        ("A baseline that follows", spec.follow, ["auto"]),
     ]
     name = spec.method
     for choice, made, methods in needs:
@@ -150,12 +216,16 @@ def _name_of(spec: Spec) -> str:
     return name
 
 
-def _with_health(chart: Chart, lesson: Lesson, notes: list[str]) -> Chart:
+def _with_health(chart: Chart, lesson: Lesson, roles: tuple[Role, ...], notes: list[str]) -> Chart:
     if lesson.kept.sum() < _LEAST_HEALTH_ROWS:
         notes.append(
             f"Station health is not watched: that needs {_LEAST_HEALTH_ROWS} reference rows."
         )
         return chart
-    checks = tuple(kind.fit(lesson, 1.0, None) for kind in registry.health_checks())
+    # A baseline that follows finds drifts in its own slow bands.
+    kinds = [kind for kind in registry.health_checks() if not (chart.follower and kind is Drift)]
+    checks = tuple(kind.fit(lesson, 1.0, None) for kind in kinds)
+    if chart.extent and (chart.follower or any(role.drives for role in roles)):
+        checks += (Conditions.of(lesson, chart.extent.seen, roles, follows=bool(chart.follower)),)
     notes += [note for check in checks for note in check.notes()]
     return replace(chart, station_checks=checks)

@@ -68,7 +68,7 @@ def fit(
         m,
         m - 1,
         calibration=Calibration.of(judged.t2, judged.terms, own.t2),
-        relations=relations.of_constants(sample.constants, x.shape[1]),
+        relations=relations.of_constants(sample, x.shape[1]),
     )
     projected = Projected(model, unit, loadings, axes.variances[:k])
     checks: list[RowCheck] = [ComponentT2(projected, 0.5 if tails else 1.0, alpha, factor)]

@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from engine import words
+from engine.baseline.reference.sample import Sample
 from engine.control.model import Model
-from engine.control.relations import NO_RELATIONS, Relations
-from engine.stats.arrays import Floats, Ints
+from engine.control.relations import NO_RELATIONS, Relations, exact_tolerance
+from engine.stats.arrays import Ints
 from engine.stats.gaussian.covariance import Moments, independent_columns, regression
 
 _TOLERATED_SD = 1e-3  # a relation may be off by this much of its station's sd
@@ -16,22 +17,21 @@ _NEARLY_EXACT = 1e-4  # of a station's variance, that the others leave unexplain
 _LISTED = 30
 
 
-def of_constants(constants: dict[str, float], p: int) -> Relations:
-    """For a model of p stations."""
-    if not constants:
+def of_constants(sample: Sample, p: int) -> Relations:
+    """Its constant stations and those that are judged alone, for a model of p others."""
+    found = {name: (level, exact_tolerance(level)) for name, level in sample.constants.items()}
+    if not (found := found | sample.alone):
         return NO_RELATIONS
-    values = np.array(list(constants.values()))
-    tolerance = np.maximum(1e-6 * np.abs(values), 1e-12)
-    return Relations(tuple(constants), values, np.zeros((len(values), p)), tolerance)
+    levels, tolerances = np.transpose(list(found.values()))
+    return Relations(tuple(found), levels, np.zeros((len(found), p)), tolerances)
 
 
-def split_off(
-    x: Floats, names: list[str], found: Moments, constants: dict[str, float]
-) -> tuple[Ints, Relations]:
-    """The independent columns of `x`, and the relations of the others and of the `constants`."""
+def split_off(sample: Sample, found: Moments) -> tuple[Ints, Relations]:
+    """The sample's independent columns, and the relations of all its other stations."""
+    x, names = sample.x, sample.names
     keep = independent_columns(found.covariance)
     own, tied = np.flatnonzero(keep), np.flatnonzero(~keep)
-    fixed = of_constants(constants, len(own))
+    fixed = of_constants(sample, len(own))
     if not tied.size:
         return own, fixed
     slopes = regression(found.covariance, tied, own)
@@ -54,7 +54,7 @@ def exact_notes(model: Model) -> list[str]:
     quoted = list(map(words.quoted, model.stations))
     for i, name in enumerate(relations.stations):
         if not relations.slopes[i].any():
-            constant.append(name)
+            constant += [name] if relations.is_exact(i) else []
             continue
         formula = relations.formula(i, quoted, model.center)
         what = f"is an exact copy of {formula}" if formula in quoted else f"equals {formula}"

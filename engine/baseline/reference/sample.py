@@ -27,6 +27,7 @@ class Sample:
     points: Points  # the same rows, with every station that was asked for
     constants: dict[str, float]
     left_out: dict[str, Ints] = field(default_factory=dict)  # row numbers, by reason
+    alone: dict[str, tuple[float, float]] = field(default_factory=dict)  # a level and a tolerance
 
     def without(self, rows: Mask, reason: str) -> "Sample":
         """A station may turn out to be constant in the rows that remain."""
@@ -34,12 +35,15 @@ class Sample:
             return self
         rest = _varying(self.points[np.flatnonzero(~rows)], [*self.names, *self.constants])
         gone = np.union1d(self.left_out.get(reason, self.points.rows[:0]), self.points.rows[rows])
-        return replace(rest, left_out=self.left_out | {reason: gone})
+        return replace(rest, left_out=self.left_out | {reason: gone}, alone=self.alone)
 
 
 def with_stations(points: Points, stations: Sequence[str]) -> Points:
     assert isinstance(points.values, pl.DataFrame)
-    return replace(points, values=pl.DataFrame([points.values[name] for name in stations]))
+    place = {name: j for j, name in enumerate(points.values.columns)}
+    scaling = points.scaling and points.scaling[:, [place[name] for name in stations]]
+    values = pl.DataFrame([points.values[name] for name in stations])
+    return replace(points, values=values, scaling=scaling)
 
 
 def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object) -> list[str]:
@@ -61,15 +65,18 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
     return names
 
 
-def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, list[str]]:
-    """The sample in the points `at`, and notes on what was set aside.
+def usable(
+    everything: Points, at: Ints, cells: int | None, names: list[str] | None = None
+) -> tuple[Sample, list[str]]:
+    """The sample of those stations, or of all, in the points `at`, and notes on what was set aside.
 
     Stations go if they are mostly empty or constant, and rows if they are empty. Past `cells`
     readings, blocks of rows spread evenly stand for the rest.
     """
     assert isinstance(everything.values, pl.DataFrame)
-    notes, names = [], everything.values.columns
-    gaps = any(column.has_nulls() and _count(column) for column in everything.values)
+    names = names or everything.values.columns
+    notes, columns = [], [everything.values[name] for name in names]
+    gaps = any(column.has_nulls() and _count(column) for column in columns)
     most = min(cells or 0, _MOST_CELLS_WITH_GAPS if gaps else MOST_CELLS)
     most = max(most // len(names), 30 * len(names))
     if cells and len(at) > most:
@@ -80,20 +87,22 @@ def usable(everything: Points, at: Ints, cells: int | None) -> tuple[Sample, lis
         at = kept
     points = everything if len(at) == len(everything) else everything[at]
     assert isinstance(points.values, pl.DataFrame)
-    frame = points.values
-    counts = np.array([_count(column) for column in frame])
+    counts = np.array([_count(points.values[name]) for name in names])
     if not counts.any():
         raise FitError("The reference has no readings; choose other rows.")
-    needed = max(
-        min(np.median(counts[counts > 0]) / 2, _AMPLE_ROWS_PER_STATION * len(names)),
-        min(3, counts.max()),
-    )
+    needed = readings_needed(counts)
     for what, aside in (("No", counts == 0), ("Too few", (counts > 0) & (counts < needed))):
         if aside.any():
             listed = words.names(np.array(names, dtype=object)[aside], 30)
             notes.append(f"{what} readings in the reference, so not watched: {listed}.")
     sample = _varying(points, [name for name, n in zip(names, counts, strict=True) if n >= needed])
     return sample, notes
+
+
+def readings_needed(counts: Ints) -> float:
+    """How many a station needs to be part of T², where the stations have these `counts`."""
+    typical = np.median(counts[counts > 0]) if counts.any() else 0
+    return float(max(min(typical / 2, _AMPLE_ROWS_PER_STATION * len(counts)), min(3, counts.max())))
 
 
 def gap_notes(sample: Sample) -> list[str]:

@@ -6,6 +6,8 @@ OF_METHODS = {
     "steady": "engine.control.checks.steady:Steady",
     "sudden": "engine.control.checks.sudden:Sudden",
     "smoothed": "engine.control.checks.smoothed:Smoothed",
+    "own": "engine.control.checks.own:Own",
+    "following": "engine.control.checks.following:Following",
     "component_t2": "engine.control.checks.principal:ComponentT2",
     "spe": "engine.control.checks.principal:Spe",
     "link": "engine.control.checks.link:Link",
@@ -22,3 +24,6 @@ HEALTH = {
     "dropout": "engine.control.checks.dropout:Dropout",
     "flat": "engine.control.checks.flat:Flat",
 }
+# What is said of the plant as a whole, and blames no station.
+CONDITIONS = "conditions"
+OF_PLANT = {CONDITIONS: "engine.control.checks.conditions:Conditions"}

@@ -1,6 +1,7 @@
 """What every check has: an expectation to judge, a share of alpha, limits and a description."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import ClassVar, Self
@@ -23,13 +24,14 @@ class Lesson:
     points: Points  # the reference, with the chart's stations
     kept: Mask  # those points that the chart was fitted to
     alpha: float  # of the whole chart
+    kinds: Sequence[str]  # of the chart's stations
 
     @cached_property
-    def studied(self) -> tuple[Floats, Mask]:
-        """The readings that health is learnt from, in blocks if many; and which were kept."""
+    def studied(self) -> tuple[Points, Mask]:
+        """The points that health is learnt from, in blocks if many; and which were kept."""
         most = max(_LEAST_STUDIED_ROWS, _STUDIED_CELLS // len(self.expectations[0].model.stations))
         some = spread_blocks(len(self.points), most, blocks=10)
-        return self.points[some.nonzero()[0]].finite(), self.kept[some]
+        return self.points[some.nonzero()[0]], self.kept[some]
 
 
 @dataclass(frozen=True, eq=False)

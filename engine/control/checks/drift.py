@@ -62,9 +62,9 @@ class Drift(StationCheck):
 
     @classmethod
     def fit(cls, lesson: Lesson, share: float, setting: float | None) -> Self:
-        model, (x, kept) = lesson.expectations[0].model, lesson.studied
+        model, (points, kept) = lesson.expectations[0].model, lesson.studied
         in_order = any(expectation.remembered_rows for expectation in lesson.expectations)
-        z = (model.deviations(x) / model.scale)[kept]
+        z = (model.deviations(points.finite()) / model.scale)[kept]
         usual = DriftScale.of(z, lesson.alpha, in_order=in_order)
         return cls(lesson.expectations[0], share, lesson.alpha, usual)
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.control.checks.long_run import LongRun, Sign
+from engine.control.checks.long_run import NEVER, LongRun, Sign
+from engine.control.kinds import ANGLE, MEASURED
 from engine.control.part import Memory
 from engine.stats.arrays import Floats
 from engine.stats.series.order import run_lengths
 
 _LEAST_ROWS = 15
 _TIMES_LONGEST = 4
-_NEVER = 1e18  # rows; a station that was constant in the reference is never called flat
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,12 @@ class Flat(LongRun):
     misleads = True
 
     @staticmethod
-    def too_long(column: Floats) -> float:
+    def too_long(column: Floats, kind: str) -> float:
+        if kind not in (MEASURED, ANGLE):  # the others keep a value for as long as they like
+            return NEVER
         readings = column[~np.isnan(column)]
         longest = 1 + run_lengths(np.diff(readings) == 0).max(initial=0)
-        return max(_LEAST_ROWS, _TIMES_LONGEST * longest) if longest < len(readings) else _NEVER
+        return max(_LEAST_ROWS, _TIMES_LONGEST * longest) if longest < len(readings) else NEVER
 
     def start(self) -> Memory:
         return {"last": np.full(len(self.rows), np.nan)}
@@ -42,7 +44,7 @@ class Flat(LongRun):
             if absent.any():  # a gap holds the value before it
                 held = held[np.maximum.accumulate(np.append(0, ~absent * np.arange(1, len(held))))]
             same, last[j] = column == held[:-1], held[-1]
-            if self.rows[j] < _NEVER and (same.any() or absent.any()):
+            if self.rows[j] < NEVER and (same.any() or absent.any()):
                 signs.append(Sign(j, same | absent, same))
         return signs, {"last": last}
 

@@ -18,8 +18,8 @@ class Link(RowCheck):
     """Its statistic is the worst relation's error over its tolerance. It needs none of alpha."""
 
     name = "link"
-    title = "Exact relations"
-    meaning = "An exact relation is broken above 1."
+    title = "Outside T²"
+    meaning = "Above 1, an exact relation is broken, or a station that is judged alone is off."
 
     @property
     def limit_column(self) -> None:
@@ -52,8 +52,20 @@ class Link(RowCheck):
         return bool((scores[self.column] > 1).any())
 
     def describe(self, size: int) -> list[str]:
-        relations = words.count(len(self.model.relations.stations), "exact relation")
-        return [f"A row also signals if it breaks one of {relations} found in the reference."]
+        relations = self.model.relations
+        exact = [i for i in range(len(relations.stations)) if relations.is_exact(i)]
+        lines = [
+            f"{words.quoted(name)} is judged alone, and signals at {relations.tolerance[i]:.4g} "
+            "from what is expected of it."
+            for i, name in enumerate(relations.stations)
+            if i not in exact
+        ]
+        if exact:
+            counted = words.count(len(exact), "exact relation")
+            lines.append(
+                f"A row also signals if it breaks one of {counted} found in the reference."
+            )
+        return lines
 
     def validate(self) -> None:
         super().validate()

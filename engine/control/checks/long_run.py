@@ -12,6 +12,8 @@ from engine.control.part import Memory
 from engine.stats.arrays import Floats, Mask
 from engine.stored.records import Record, require_array
 
+NEVER = 1e18  # rows
+
 
 @dataclass(frozen=True)
 class Sign:
@@ -28,17 +30,18 @@ class _Fitted(Record, frozen=True):
 
 @dataclass(frozen=True, eq=False)
 class LongRun(StationCheck):
-    Fitted = _Fitted
+    Fitted: ClassVar[type[Record]] = _Fitted
     # Whether the station gives readings in that state. They are then wrong, and the row checks may
     # see the same fault.
     misleads: ClassVar[bool]
+    is_fault: ClassVar[bool] = True  # else its events are for information, and need no attention
 
     rows: Floats  # (p + q,) in that state, that make an event
 
     @staticmethod
-    @abstractmethod
-    def too_long(column: Floats) -> float:
-        """How many rows make an event, for a station with these readings in the reference."""
+    def too_long(column: Floats, kind: str) -> float:
+        """How many rows make an event, for a `kind` of station with these reference readings."""
+        raise NotImplementedError
 
     @abstractmethod
     def signs(self, x: Floats, memory: Memory) -> tuple[list[Sign], Memory]:
@@ -54,7 +57,8 @@ class LongRun(StationCheck):
 
     @classmethod
     def fit(cls, lesson: Lesson, share: float, setting: float | None) -> Self:
-        rows = np.array([cls.too_long(column) for column in lesson.studied[0].T], dtype=float)
+        columns = zip(lesson.studied[0].readings().T, lesson.kinds, strict=True)
+        rows = np.array([cls.too_long(column, kind) for column, kind in columns], dtype=float)
         return cls(lesson.expectations[0], share, lesson.alpha, rows)
 
     def limits_at(self, alpha: float, *, phase_one: bool, size: int) -> Floats:

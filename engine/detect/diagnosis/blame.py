@@ -11,7 +11,7 @@ from engine.detect.diagnosis.view import View
 from engine.stats.arrays import Ints
 from engine.stats.gaussian.gaps import with_gaps_filled
 from engine.stats.gaussian.myt import marginal_precision
-from engine.stats.gaussian.suspects import Blame, find_suspects
+from engine.stats.gaussian.suspects import MOST_SUSPECTS, Blame, find_suspects
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ def blame(chart: Chart, evidence: Evidence) -> Blamed:
     against a forecast, and a lasting fault only against the level.
     """
     last = len(evidence) - 1
+    if chart.follower:
+        return _beyond_own_limits(View(chart, chart.expectations[0], evidence), last)
     if (accuser := evidence.accuser[last]) != NO_CHECK:
         view = View(chart, chart.checks[accuser].expectation, evidence)
         return Blamed(Blame((int(evidence.top[last]),), "stations"), view, last)
@@ -38,6 +40,15 @@ def blame(chart: Chart, evidence: Evidence) -> Blamed:
         return _with_broken_relations(level, np.flatnonzero(strained[last]))
     views = [level, *(view for view in followers if (view.ratios > (0 if last else 1)).any())]
     return _first_that_names(sorted(views, key=lambda view: -view.ratios.mean()))
+
+
+def _beyond_own_limits(view: View, at: int) -> Blamed:
+    """A baseline that follows has set the others aside already, and scaled each to one limit."""
+    terms = np.nan_to_num(view.d[at] ** 2)
+    terms[view.evidence.top[at]] += terms.max() * (view.evidence.severity[at] > 1)
+    worst = np.argsort(-terms, kind="stable")[:MOST_SUSPECTS]
+    suspects = tuple(worst[terms[worst] > view.limits(at)[0]].tolist())
+    return Blamed(Blame(suspects, "stations" if suspects else "in control"), view, at)
 
 
 def _first_that_names(views: list[View]) -> Blamed:

@@ -11,7 +11,7 @@ from engine import words
 from engine.control.chart import Chart
 from engine.control.checks.row_check import NO_CHECK
 from engine.control.model import Model
-from engine.control.points import Points
+from engine.control.points import Points, Scaling
 from engine.detect.diagnosis.blame import Blamed, blame
 from engine.detect.diagnosis.evidence import Evidence, Quote
 from engine.detect.diagnosis.view import View
@@ -44,7 +44,7 @@ class Diagnosis:
     @classmethod
     def of(cls, chart: Chart, units: dict[str, str], evidence: Evidence) -> "Diagnosis":
         """Of one point."""
-        if (evidence.severity > 1).any():
+        if chart.follower or (evidence.severity > 1).any():
             return cls(blame(chart, evidence), units)
         level = View(chart, chart.expectations[0], evidence)
         return cls(Blamed(Blame((), "in control"), level, 0), units)
@@ -97,8 +97,9 @@ class Diagnosis:
 
         None unless the reading is outside the interval, also as a sentence rounds them.
         """
-        reading, (expected, half) = self._readings[j], (values[j] for values in self._expected)
-        found = float(reading), float(expected), float(expected - half), float(expected + half)
+        expected, half = (values[j] for values in self._expected)
+        low, high = self._interval[:, j].tolist()
+        found = float(self._scaling.readings[j]), float(expected), low, high
         if not np.isfinite(found).all():
             return None
         shown, _, low, high = (float(words.number(value, half)) for value in found)
@@ -122,7 +123,9 @@ class Diagnosis:
         columns = {
             "contribution": given_all.value / (t2 or 1.0),
             "z": self._z,
-            "expected_given_all": self._in_units(given_all.predicted),
+            "expected_given_all": self._scaling[: len(self._d)].in_units(
+                self._values(given_all.predicted)
+            ),
         }
         for name, terms, law in (
             ("conditional", given_all, self._law),
@@ -131,16 +134,16 @@ class Diagnosis:
             columns[name] = terms.value
             columns[f"{name}_limit"] = terms.limit(law, self._view.chart.alpha)
             columns[f"{name}_p"] = terms.p_value(law)
-        expected, half = self._expected
+        expected, (low, high) = self._expected[0], self._interval
         dependent = np.full(len(self._model.relations.stations), np.nan)
         frame = pl.DataFrame(
             {
                 "station": watched,
                 "suspect": [j in suspects for j in range(len(watched))],
-                "reading": self._readings,
+                "reading": self._scaling.readings,
                 "expected": expected,
-                "low": expected - half,
-                "high": expected + half,
+                "low": low,
+                "high": high,
                 "unit": pl.Series(map(self._units.get, watched), dtype=pl.String),
             }
             | {name: np.append(column, dependent) for name, column in columns.items()},
@@ -180,11 +183,19 @@ class Diagnosis:
             }
         )
 
-    def band(self, station: str, points: Points) -> tuple[Floats, Floats]:
-        """A station's expected value and half-width at each of the `points`.
+    def band(self, station: str, points: Points) -> Floats:
+        """(3, n) a station's expected reading at each of the `points`, and its interval.
 
-        It is predicted from the stations that were trusted in the diagnosed row.
+        The points are as the chart judged them. The station is predicted from those that were
+        trusted in the diagnosed row.
         """
+        j, (expected, half) = self._model.watched.index(station), self._band(station, points)
+        scaling = (points.scaling or Scaling.none(points.finite()))[:, j]
+        found = scaling.in_units(np.array([expected, expected - half, expected + half]))
+        return self._view.chart.possible(found, j)
+
+    def _band(self, station: str, points: Points) -> tuple[Floats, Floats]:
+        """Its expected value and half-width, in adjusted values."""
         expectation = self._view.chart.expectations[0] if self._lasting else self._view.expectation
         model, errors = self._model, expectation.errors
         j, p, x = model.watched.index(station), len(model.stations), points.finite()
@@ -208,6 +219,10 @@ class Diagnosis:
     @property
     def _readings(self) -> Floats:
         return self._view.evidence.readings[self._found.at]
+
+    @property
+    def _scaling(self) -> Scaling:
+        return self._view.evidence.as_read[self._found.at]
 
     @property
     def _size(self) -> int:
@@ -243,19 +258,30 @@ class Diagnosis:
         return self._model.deviations(self._readings[None], self._size)[0] / self._model.scale
 
     @cached_property
-    def _expected(self) -> tuple[Floats, Floats]:
+    def _implied(self) -> tuple[Floats, Floats]:
         """Every station's expected value given the innocent others, and its half-width."""
         model, trusted = self._model, self._present & self._innocent
         predicted, half = self._given(trusted).interval(self._law, LEVEL)
-        believed = self._in_units(np.where(trusted, self._d, predicted))
+        believed = self._values(np.where(trusted, self._d, predicted))
         implied = model.relations.implied(believed[None] - model.center)[0]
         return (
-            np.append(self._in_units(predicted), implied),
-            np.append(half / self._root, model.relations.tolerance),
+            self._scaling.in_units(np.append(self._values(predicted), implied)),
+            self._scaling.gain * np.append(half / self._root, model.relations.tolerance),
         )
 
-    def _in_units(self, d: Floats) -> Floats:
-        """The readings that have these residuals."""
+    @cached_property
+    def _expected(self) -> tuple[Floats, Floats]:
+        """The same, within what each station can read."""
+        return self._view.chart.possible(self._implied[0]), self._implied[1]
+
+    @cached_property
+    def _interval(self) -> Floats:
+        """(2, p + q) about those."""
+        expected, half = self._expected
+        return self._view.chart.possible(np.array([expected - half, expected + half]))
+
+    def _values(self, d: Floats) -> Floats:
+        """The values that have these residuals."""
         return self._view.expected[self._found.at] + d / self._root
 
     def _given(self, trusted: Mask) -> myt.Terms:
@@ -282,11 +308,12 @@ class Diagnosis:
 
     def _sentence(self, j: int) -> str:
         model, expectation = self._model, self._view.expectation
-        name, reading = model.watched[j], self._readings[j]
+        name, reading, chart = model.watched[j], self._scaling.readings[j], self._view.chart
         expected, half = (values[j] for values in self._expected)
         unit, station = words.unit(self._units.get(name)), f"Station {words.quoted(name)}"
         verb = "averaged" if self._size > 1 else "read"
-        if (i := j - len(model.stations)) >= 0:
+        implies, i = chart.implies(name), j - len(model.stations)
+        if i >= 0 and model.relations.is_exact(i) and not implies:
             names = list(map(words.quoted, model.stations))
             formula = model.relations.formula(i, names, model.center)
             gives = f", which gives {expected:.7g}" if model.relations.slopes[i].any() else ""
@@ -295,9 +322,11 @@ class Diagnosis:
                 f"throughout the reference it was {formula}{gives}{unit}."
             )
         read, should, low, high = (
-            words.number(value, half)
-            for value in (reading, expected, expected - half, expected + half)
+            words.number(value, half) for value in (reading, expected, *self._interval[:, j])
         )
+        read, should = f"{station} {verb} {read}{unit}", f"{should}{unit} ({low} to {high})"
+        if implies or i >= 0:  # then its level says nothing of its range
+            return f"{read}; {implies or expectation.implies_alone} {should}."
         implies = expectation.implies if self._present.sum() > 1 else expectation.implies_alone
         law = model.exact_law(phase_one=self._phase_one, size=self._size)
         if self._z[j] ** 2 > law.limit(max(self._view.chart.alpha, _RANGE), 1):
@@ -306,4 +335,4 @@ class Diagnosis:
             how = (
                 f"It is within its own range, but out of step with {expectation.out_of_step_with}."
             )
-        return f"{station} {verb} {read}{unit}; {implies} {should}{unit} ({low} to {high}). {how}"
+        return f"{read}; {implies} {should}. {how}"

@@ -8,7 +8,7 @@ import numpy as np
 from engine.control.chart import Chart, Memories, recalled
 from engine.control.checks.row_check import Standing
 from engine.control.expectations.expectation import Expectation
-from engine.control.points import Points
+from engine.control.points import Points, Scaling
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.suspects import Outcome
 
@@ -23,11 +23,12 @@ class Evidence:
     severity: Floats
     sizes: Ints  # rows in each point
     phase_one: Mask  # which were part of the reference
-    readings: Floats  # (k, p + q)
+    readings: Floats  # (k, p + q) as they were judged
     expected: dict[str, Floats]  # (k, p) by each expectation that follows the rows
     accuser: Ints  # these three as in `Standing`
     top: Ints
     side: Floats
+    scaling: Scaling | None = None  # if they had been adjusted
 
     @classmethod
     def of(
@@ -53,14 +54,21 @@ class Evidence:
             standing.accuser[at],
             standing.top[at],
             standing.side[at],
+            some.scaling,
         )
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, at: slice | Ints) -> "Evidence":
-        arrays = {name: values[at] for name, values in vars(self).items() if name != "expected"}
-        return Evidence(**arrays, expected={name: e[at] for name, e in self.expected.items()})
+        parts = {name: part for name, part in vars(self).items() if part is not None}
+        expected = {name: values[at] for name, values in parts.pop("expected").items()}
+        return Evidence(**{name: part[at] for name, part in parts.items()}, expected=expected)
+
+    @property
+    def as_read(self) -> Scaling:
+        """Its scaling, also if that changes nothing."""
+        return self.scaling or Scaling.none(self.readings)
 
     @property
     def points(self) -> Points:

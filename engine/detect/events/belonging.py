@@ -131,6 +131,8 @@ def _takes_run(chart: Chart, fault: Fault, onset: Onset) -> bool:
     now, stations = onset.first, {spell.tally.station for spell in onset.spells}
     if any((one.run, one.start) == (now.run, now.start) for one in fault.tallies):
         return True
+    if not chart.run_checks[str(now.run)].is_fault:
+        return any(spell.tally.run == now.run for spell in fault.spells)
     if all(own_tally(fault, spell.tally) for spell in onset.spells):
         return True
     if not chart.run_checks[str(now.run)].misleads:

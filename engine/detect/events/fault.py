@@ -82,7 +82,7 @@ class Fault:
         """Whether chance alone could hardly have made it."""
         return self.count >= max(check.chance_run for check in chart.checks) or any(
             tally.far
-            or tally.run
+            or (tally.run and chart.run_checks[tally.run].is_fault)
             or (tally.drifted and (tally.peak_severity > _CLEAR or tally.sums[Sum.STRONG] >= _LONG))
             for tally in self.tallies
         )

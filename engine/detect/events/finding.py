@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from engine.control.chart import Chart
 from engine.detect.events.fault import Fault
+from engine.detect.events.tally import ALL
 
 
 @dataclass(frozen=True, eq=False)
@@ -12,6 +13,19 @@ class Finding:
     fault: Fault
     open: bool
     over: bool  # it can no longer come back
+
+    def is_event(self, on_delay: int) -> bool:
+        """Whether it has shown enough, in a station that it took beyond any deadband."""
+        extent = self.chart.extent
+        return self.fault.is_event(on_delay) and any(
+            not extent
+            or tally.run
+            or tally.station == ALL
+            or not extent.deadbands[tally.station]
+            or abs(tally.size) * tally.unit >= extent.deadbands[tally.station]
+            or tally.scatters
+            for tally in self.fault.tallies
+        )
 
     @property
     def key(self) -> str:

@@ -1,6 +1,6 @@
 """Some rows as they look once the stations of the open faults are set aside."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -132,9 +132,14 @@ class Look:
         # Between a sparse station's readings nothing is known, unless it has dropped out.
         timed = present | self._in_run(j) if self.window.chart.run_checks else nothing == 0
         blamed = self._accounts_for(column) & present
-        return Signs(
+        signs = Signs(
             residuals, blamed, self.red, self.alone, severity, far, drift, timed, sd, earlier
         )
+        if not (scaling := self.window.points.scaling):
+            return signs
+        cells = slice(self.start, self.stop), j
+        expected = scaling[cells].in_units(self.window.x[cells] - residuals)
+        return replace(signs, in_units=scaling.readings[cells] - expected)
 
     def _of_whole(self, spell: Spell) -> Signs:
         nothing, is_latest = np.zeros(len(self)), spell is self.whole

@@ -4,7 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.control.chart import Chart, Memories, recalled
 from engine.control.checks.long_run import LongRun, Sign
+from engine.control.part import Memory
+from engine.control.points import Points
 from engine.detect.events.place import Place
 from engine.stats.arrays import Floats, Ints
 from engine.stats.series.order import run_edges
@@ -27,7 +30,23 @@ class TooLong:
     stop: int
 
 
-def too_long(
+def runs_in(
+    chart: Chart, points: Points, trusted: Floats, memories: Memories, going: list[Run]
+) -> tuple[list[TooLong], dict[str, Memory], list[Run]]:
+    """By all of the chart's checks: the runs that are events, the memories, and the runs going on.
+
+    Only the `trusted` readings can tell of the plant, rather than of a station.
+    """
+    after, runs, still, times = dict(memories), list[TooLong](), list[Run](), points.times()
+    for check in chart.run_checks.values():
+        readings = points.readings() if check.is_fault else trusted
+        signs, after[check.name] = check.signs(readings, recalled(check, memories))
+        found, more = _too_long(check, signs, points.rows, times, going)
+        runs, still = runs + found, still + more
+    return runs, after, still
+
+
+def _too_long(
     check: LongRun, signs: list[Sign], rows: Ints, times: Floats, going: list[Run]
 ) -> tuple[list[TooLong], list[Run]]:
     """The runs of a batch that are events, and those that reach its last row.

@@ -41,6 +41,7 @@ class Signs:
     timed: Mask  # rows that count as calm, if they do not prolong it
     sd: float = 0.0  # of a healthy residual, which grows as other stations are set aside
     earlier: Floats | None = None  # the LATELY + 1 residuals before these rows
+    in_units: Floats | None = None  # the residuals as the readings have them, if that differs
 
     def sudden(self, off_limit: float) -> Mask:
         """The rows that step far more than any of late, or by `off_limit` sd from their mean."""
@@ -152,6 +153,9 @@ def course(spell: Spell, signs: Signs, first: int, off_delay: int) -> Course:
     r = sums[:, Sum.RESIDUALS].copy()
     alone = signs.blamed & signs.alone
     sums[:, Sum.ALONE], sums[:, Sum.ALONE_SQUARES] = alone, r * r * alone
+    if signs.in_units is not None:
+        sums[:, Sum.SIZES] = np.abs(np.nan_to_num(signs.residuals))
+        sums[:, Sum.SIZES_IN_UNITS] = np.abs(np.nan_to_num(signs.in_units))
     sums[0] += spell.running
     np.cumsum(sums, axis=0, out=sums)
     size, along = _size(sums, tally.sd), r * np.sign(sums[:, Sum.RESIDUALS])

@@ -16,7 +16,7 @@ _HEALTHY = 0.25  # of the size of the readings that are off: the rest are then t
 
 
 class Sum(IntEnum):
-    """Positions in an array of sums over rows. A residual is in the station's units."""
+    """Positions in an array of sums over rows. A residual is of the values that were judged."""
 
     READINGS = 0
     RESIDUALS = 1
@@ -28,6 +28,8 @@ class Sum(IntEnum):
     ALONE_SQUARES = 7
     STRONG = 8  # rows beyond the drift limit
     SHOWN = 9  # rows that a row check, or that of a run, lays at its door
+    SIZES = 10  # of the residuals, where those are of adjusted values
+    SIZES_IN_UNITS = 11  # the same, as the readings have them
 
 
 def sums_of(residuals: Floats, sd: float) -> Floats:
@@ -60,6 +62,12 @@ class Tally:
     @property
     def mean(self) -> float:
         return float(self.sums[Sum.RESIDUALS] / max(self.sums[Sum.READINGS], 1))
+
+    @property
+    def unit(self) -> float:
+        """What a residual of 1 comes to in the station's own units."""
+        sizes = self.sums[Sum.SIZES]
+        return float(self.sums[Sum.SIZES_IN_UNITS] / sizes) if sizes else 1.0
 
     @property
     def size(self) -> float:

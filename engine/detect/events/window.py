@@ -10,12 +10,11 @@ from engine.control.chart import Chart, Memories, recalled
 from engine.control.checks.drift import STRONG_ROWS
 from engine.control.checks.row_check import Standing
 from engine.control.model import Model
-from engine.control.points import Points
+from engine.control.points import Points, Scaling
 from engine.detect.diagnosis.evidence import Evidence
 from engine.detect.events.place import Place
-from engine.detect.events.runs import Run, TooLong, too_long
+from engine.detect.events.runs import Run, TooLong, runs_in
 from engine.detect.events.tally import OFF
-from engine.reading.time.ordering import micros
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian import myt
 
@@ -33,6 +32,7 @@ class Recent:
     rows: Ints
     times: Floats  # microseconds; NaN without
     sizes: Ints
+    scaling: Scaling | None = None
 
     @classmethod
     def none(cls, chart: Chart) -> "Recent":
@@ -78,7 +78,7 @@ class Window:
     def recent(self) -> Recent:
         last = self.points[-KEPT:]
         sizes = np.ones(len(last), np.int64) if last.sizes is None else last.sizes
-        return Recent(last.block().copy(), last.rows, self.times[-KEPT:], sizes)
+        return Recent(last.block().copy(), last.rows, self.times[-KEPT:], sizes, last.scaling)
 
     def start(self, at: int) -> Place:
         return Place.of(self.points.rows[at], self.times[at])
@@ -137,14 +137,9 @@ def window_of(
     going: list[Run],
 ) -> tuple[Window, Memories, list[Run]]:
     """For points that follow `seen` others. Also the station checks' memories and runs after it."""
-    x, first = points.finite(), len(recent.rows)
-    times = np.full(len(x), np.nan) if points.time is None else micros(points.time).astype(float)
-    after, runs, still, smoothed = dict(memories), [], [], None
-    for check in chart.run_checks.values():
-        signs, after[check.name] = check.signs(x, recalled(check, memories))
-        found, more = too_long(check, signs, points.rows, times, going)
-        runs += [TooLong(one.run, first + one.first, first + one.stop) for one in found]
-        still += more
+    x, first, times, smoothed = points.finite(), len(recent.rows), points.times(), None
+    found, after, still = runs_in(chart, points, points.readings(), memories, going)
+    runs = [TooLong(one.run, first + one.first, first + one.stop) for one in found]
     if drift := chart.drift:
         silent = np.zeros(x.shape, dtype=bool, order="F")
         for one in runs:
@@ -210,6 +205,7 @@ def _any(scores: pl.DataFrame, conditions: list[pl.Expr]) -> Mask:
 
 def _joined(recent: Recent, points: Points, times: Floats) -> Points:
     first, sizes, own = len(recent.rows), points.sizes, points.phase_one
+    earlier = recent.scaling or Scaling.none(recent.readings)
     return Points(
         np.vstack([np.asfortranarray(recent.readings), points.block()]),
         np.append(recent.rows, points.rows),
@@ -217,4 +213,5 @@ def _joined(recent: Recent, points: Points, times: Floats) -> Points:
         sizes=None if sizes is None else np.append(recent.sizes, sizes),
         last_rows=np.append(recent.rows + recent.sizes - 1, points.ends),
         phase_one=None if own is None else np.pad(own, (first, 0)),
+        scaling=points.scaling and earlier.followed_by(points.scaling),
     )

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
 import polars as pl
 
 from engine.baseline.baseline import Baseline
@@ -58,10 +59,17 @@ class Poller(ABC):
 def reader_of(raw: Raw, baseline: Baseline) -> Reader:
     """It reads the source as the baseline's own file was read."""
     ranges = dict.fromkeys(baseline.stations, NO_RANGE)
-    for model in (chart.model for chart in baseline.charts):
-        for name, center, sd in zip(model.stations, model.center, model.scale, strict=True):
-            low, high = ranges[name]
-            ranges[name] = min(low, center - _RANGE * sd), max(high, center + _RANGE * sd)
+    for chart in baseline.charts:
+        model = chart.usual
+        names, (lows, highs) = (
+            model.stations,
+            model.center + np.outer([-_RANGE, _RANGE], model.scale),
+        )
+        if chart.adjustments and chart.extent:  # the model is then of what those leave
+            seen = chart.extent.seen
+            names, (lows, highs) = chart.stations, seen + np.outer([-1, 1], seen[1] - seen[0])
+        for name, low, high in zip(names, lows, highs, strict=True):
+            ranges[name] = min(ranges[name][0], low), max(ranges[name][1], high)
     reader = Reader.live(raw, baseline.layout, ranges)
     if not reader.layout.long:
         check_columns(baseline, reader.first_row())

@@ -9,9 +9,11 @@ import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.covariance import correlation_of
-from engine.stats.gaussian.gaps import fill_gaps, with_gaps_filled
+from engine.stats.gaussian.gaps import fill_gaps, gap_groups, with_gaps_filled
 from engine.stats.limits.laws import Law
 from engine.stats.products import product
+
+_MOST_ASIDE = 4  # stations in one row; where more are off, they are judged as they stand
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,43 @@ def given_the_rest(d: Floats, precision: Floats, aside: Ints) -> tuple[Floats, F
         trusted[:, aside] = np.nan
         implied[gaps] = with_gaps_filled(trusted, precision)[:, aside]
     return d[:, aside] - implied, np.sqrt(np.diag(covariance))
+
+
+def implied(d: Floats, unknown: Mask, precision: Floats) -> tuple[Floats, Floats]:
+    """(n, p) each station's deviation as the others imply it, and the sd of a reading about that.
+
+    The cells of `d` (n, p) that are `unknown` imply nothing, but get their own numbers too.
+    """
+    filled, diagonal = np.where(unknown, 0.0, d), np.tile(np.diag(precision), (len(d), 1))
+    filled = np.ascontiguousarray(filled)
+    g = np.vecmat(filled, precision)  # row by row, so that no rounding depends on the batch
+    if (rows := unknown.any(axis=1)).any():
+        for group in gap_groups(unknown, precision):
+            group.fill(filled, g)
+            cells = group.rows[:, None], group.absent[group.pattern]
+            diagonal[group.rows] -= group.lost_precision(precision)
+            diagonal[cells] = 1 / np.diagonal(group.covariance, axis1=1, axis2=2)[group.pattern]
+        g[rows] = np.vecmat(filled[rows], precision) * ~unknown[rows]
+    return filled - g / diagonal, diagonal**-0.5
+
+
+def implied_by_the_innocent(
+    d: Floats, precision: Floats, limits: Floats, deadbands: Floats
+) -> tuple[Floats, Floats]:
+    """As `implied`; while a residual is beyond its limit, the largest term's station is set aside.
+
+    d: (n, p) with NaN in gaps. limits: (p,) in sd; NaN for a station that is never set aside.
+    """
+    unknown, rows = np.isnan(d), np.arange(len(d))
+    values, sds = implied(d, unknown, precision)
+    for _ in range(min(_MOST_ASIDE, d.shape[1] - 1)):
+        sizes = np.where(unknown[rows] | np.isnan(limits), 0.0, np.abs(d[rows] - values[rows]))
+        beyond = (sizes > np.maximum(limits * sds[rows], deadbands)).any(axis=1)
+        if not (rows := rows[beyond]).size:
+            break
+        unknown[rows, (sizes[beyond] / sds[rows]).argmax(axis=1)] = True
+        values[rows], sds[rows] = implied(d[rows], unknown[rows], precision)
+    return values, sds
 
 
 def along_rows(d: Floats, precision: Floats, station: int, trusted: Mask) -> Terms:

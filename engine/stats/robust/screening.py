@@ -6,6 +6,7 @@ alarms later, so none of those counts.
 
 import numpy as np
 
+from engine.stats import special
 from engine.stats.arrays import Floats, Mask
 from engine.stats.gaussian.covariance import moments, precision_of, scattered
 from engine.stats.gaussian.distances import distances_of
@@ -21,6 +22,8 @@ _MOST = 0.23  # of the rows; more than this is how the process behaves
 _VIOLENT = 1_000, 30  # times the median and the 90% point of a T²
 _MOST_UPSET = 0.03  # of the rows
 _FAR_TIED = 12.0  # times a tied column's usual move
+_SPIKES, _APART = 4, 3.0  # a term is apart at this many times the one with so many above it
+_SPIKE_CHANCE = 1e-3  # that a Gaussian reference has any
 
 
 def gross_outliers(x: Floats) -> Mask:
@@ -57,6 +60,17 @@ def upsets(t2: Floats) -> Mask:
     for a, b in runs(far, 2 * _NEIGHBOURS):
         out[far[a] : far[b - 1] + 1] = t2[far[a:b]].max() > limit
     return out & (out.mean() <= _MOST_UPSET)
+
+
+def lone_spikes(terms: Floats, t2: Floats) -> Mask:
+    """Rows in which one station is apart from all its own terms (n, p), and the others are calm."""
+    n, terms = len(terms), np.nan_to_num(terms)
+    top, worst = terms.argmax(axis=1), terms.max(axis=1)
+    usual, rare = np.quantile(terms, [0.9, 1 - _SPIKES / n], axis=0)
+    gaussian = usual / special.chdtri(1, 0.1) * special.chdtri(1, _SPIKE_CHANCE / terms.size)
+    rest = np.nan_to_num(t2) - worst
+    calm = rest <= np.quantile(rest, 0.99) + worst / 10
+    return (worst > np.maximum(gaussian, _APART * rare)[top]) & calm
 
 
 def _standardised(x: Floats) -> tuple[Floats, Mask]:

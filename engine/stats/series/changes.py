@@ -62,6 +62,15 @@ def earliest_steady(x: Floats, shortest: int) -> Stretch:
     return Stretch(start * stride, min(len(x), stop * stride), steady)
 
 
+def steady_after(x: Floats, stretch: Stretch, shortest: int) -> Stretch | None:
+    """The next steady stretch, past the change that ended this one; None if there is none."""
+    start = stretch.stop + 3 * -(-len(x) // _BUCKETS) // 2  # a change is dated to a bucket or so
+    if len(x) - start < 2 * shortest:
+        return None
+    found = earliest_steady(x[start:], shortest)
+    return Stretch(start + found.start, start + found.stop, True) if found.steady else None
+
+
 def _features(x: Floats) -> Floats:
     x = x[:, np.count_nonzero(~np.isnan(x), axis=0) > _LASTING]
     if x.size:
