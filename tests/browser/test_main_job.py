@@ -143,6 +143,8 @@ def test_names_stay_text(visitor, rng, tmp_path):
 
 def test_a_short_reference_in_a_restless_plant_is_lengthened_in_one_click(visitor, shared):
     visitor.drop(shared / "messy/wastewater_historian.txt")
+    visitor.sees("The baseline follows the plant")
+    visitor.press("Freeze the baseline")
     visitor.sees("the reference should be longer")
     visitor.press("The first half is normal")
     visitor.sees("The reference is rows 1 to 2,015")

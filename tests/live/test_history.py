@@ -34,19 +34,23 @@ def test_retention_drops_scores_but_events_keep_their_diagnosis(fed):
         assert review.explain_event(workspace, event["id"])[1].suspects[:1] == event["suspects"][:1]
 
 
-def test_a_stored_alarm_is_pictured_as_its_sentence_tells_it(plant, rng):
+@pytest.mark.parametrize(("follow", "basis"), [(False, "its last readings"), (True, "its past")])
+def test_a_stored_alarm_is_pictured_as_its_sentence_tells_it(plant, rng, follow, basis):
     x = simulated.rows(rng, 2_000, 5, 0.99)
     x[1_100::100, 2] += 2
     plant.add("file", path := plant.folder / "feed.csv", reference=simulated.timed(x[:1_000]))
+    baseline = engine.fit(simulated.timed(x[:1_000]), alpha=1e-4, follow=follow)
+    plant.workspace.monitors.set_baseline(plant.monitor, baseline)
     simulated.timed(x[1_000:]).write_csv(path)
     alarms = plant.events(kinds=["alarm"]).to_dicts()
-    assert any("its last readings" in event["summary"] for event in alarms)
+    assert any(basis in event["summary"] for event in alarms)
     for event in alarms:
         diagnosis = review.explain_event(plant.workspace, event["id"])[1]
         assert diagnosis.suspects == event["suspects"]
         if quoted := re.search(r"imply (\S+) \((\S+) to", event["summary"]):
             pictured = diagnosis.stations["expected", "low"].row(0)
-            assert pictured == pytest.approx(list(map(float, quoted.groups())), abs=0.006)
+            rounding = 0.6 * 10 ** -len(quoted[1].partition(".")[2])
+            assert pictured == pytest.approx(list(map(float, quoted.groups())), abs=rounding)
 
 
 def test_a_refit_leaves_the_history_as_it_was_judged(plant):
