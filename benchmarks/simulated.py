@@ -59,13 +59,13 @@ def chain(rng, share, n=1_000, p=8):
 
 
 def seasons(rng, days=365, per_day=144):
-    """A plant under weather and load: two causes, and six stations that they drive."""
-    n = days * per_day
-    day, slow = np.arange(n) / per_day, rows(rng, n, 2, 0.5 ** (1 / per_day), covariance=np.eye(2))
-    outdoor = 10 - 10 * np.cos(2 * np.pi * day / 365) - 4 * np.cos(2 * np.pi * day) + 3 * slow[:, 0]
-    load = 60 + 10 * np.sin(2 * np.pi * day) + 6 * slow[:, 1]
-    mix = np.array(
-        [[1, 0], [0, 1], [0.8, 0.1], [0.5, 0.3], [0.2, 0.6], [0.9, 0.2], [0.4, 0.5], [0.1, 0.9]]
-    )
-    x = np.column_stack([outdoor, load]) @ mix.T + 0.3 * rows(rng, n, 8, 0.5, covariance=np.eye(8))
+    """Outdoor air and load through the year, and six stations that they drive. Noise has sd 0.3."""
+    day = np.arange(n := days * per_day) / per_day
+    weather, demand = rows(rng, n, 2, 0.5 ** (1 / per_day), covariance=np.eye(2)).T
+    outdoor = 10 - 10 * np.cos(2 * np.pi * day / 365) - 4 * np.cos(2 * np.pi * day) + 3 * weather
+    load = 60 + 10 * np.sin(2 * np.pi * day) + 6 * demand
+    x = np.outer(outdoor, [1, 0, 0.8, 0.5, 0.2, 0.9, 0.4, 0.1])
+    x += np.outer(load, [0, 1, 0.1, 0.3, 0.6, 0.2, 0.5, 0.9])
+    x[:, 3] += 0.003 * outdoor**2  # no real relation is quite straight
+    x += 0.3 * rows(rng, n, 8, 0.5, covariance=np.eye(8))
     return timed(x, timedelta(days=1) / per_day)

@@ -86,6 +86,7 @@ class RoleRecord(Record, frozen=True):
     kind: Literal["measured", "setting", "angle", "total", "sample"]
     drives: bool
     deadband: Size
+    computed: bool
 
 
 class BaselineRecord(Record, frozen=True):

@@ -13,3 +13,4 @@ class Role:
     kind: str
     drives: bool  # it explains the others, and is not judged by them
     deadband: float  # in its units
+    computed: bool = False  # it is worked out rather than read, as the sun's position is

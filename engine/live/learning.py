@@ -74,7 +74,7 @@ def refit(
     monitor = workspace.monitors.get(monitor.id)
     old = workspace.monitors.baseline(monitor.baseline)
     table, spec = workspace.history.readings(monitor, first, last)[1], old.spec.for_other_rows()
-    spec = spec.changed(follow=old.follows if follow is None else follow)
+    spec = spec.changed(follow=(old.follows or spec.follow) if follow is None else follow)
     # Only the watched stations are stored, beside any that an earlier baseline had.
     values = points_of(table, old.stations, optional=old.stations).values
     table = replace(table, values=cast(pl.DataFrame, values))

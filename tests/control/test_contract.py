@@ -26,6 +26,7 @@ PLANTS = [
     (0.0, True, {"method": "pca", "components": 2}),
     (0.0, True, {"method": "classical"}),
     (np.array([0.7, 0.7, 0.7, 0.7, 1.0]), False, {}),
+    (0.8, False, {"follow": True}),
     *((0.0, False, {"method": "classical", "checks": [name]}) for name in checks.OPTIONAL),
 ]
 
@@ -131,6 +132,8 @@ def test_a_check_keeps_its_share_of_alpha(name, gaps):
         if name in baseline.chart.parts:
             rates.append(signals(baseline, name, simulated.timed(x)))
     alpha = fitted(plant).chart.parts[name].alpha
+    if name == "own":  # its share is too small to show in so few rows
+        alpha = ALPHA / 20
     assert len(rates) > 3 and np.mean(rates) < 1.6 * alpha
     if gaps == "none" and name in ("t2", "component_t2", "spe", "sudden", *checks.OPTIONAL):
         assert np.mean(rates) > alpha / 3

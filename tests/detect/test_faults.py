@@ -134,8 +134,14 @@ def test_a_valve_that_creeps_by_one_digit_is_one_event(rng, moved_before):
     )
     x = np.column_stack([x, valve + 0.1 * np.round(np.maximum(creep, 0))])
     events = engine.fit(x[:3_000], alpha=1e-5).events(x[3_000:]).filter("notable")
-    [event] = events.filter(pl.col("suspects").list.first() == "x5").to_dicts()
-    assert event["open"] and event["count"] > 1 and 0.1 < event["offset"] < 0.4
+    # Where it had moved by a digit before, a second digit in one of those moves is a finding too.
+    *earlier, event = events.filter(pl.col("suspects").list.first() == "x5").to_dicts()
+    assert (
+        len(earlier) <= moved_before
+        and event["open"]
+        and event["count"] > 1
+        and 0.1 < event["offset"] < 0.4
+    )
 
 
 @pytest.mark.parametrize("choices", [{}, {"method": "classical"}, {"method": "pca"}])

@@ -44,6 +44,11 @@ class Adjusting:
     def drivers(self) -> Drivers | None:
         return next((one for one in self.adjustments if isinstance(one, Drivers)), None)
 
+    @property
+    def adjusted(self) -> set[str]:
+        """The stations that its adjustments need."""
+        return {name for one in self.adjustments for name in one.stations}
+
     def never_settles(self, at: Ints) -> bool:
         """Going by the measured stations in the points `at`, less what any drivers explain."""
         if len(at) < settling.LEAST_ROWS:
@@ -88,7 +93,7 @@ class Adjusting:
         counts = np.array([c.gather(at).count() if c.has_nulls() else len(at) for c in columns])
         found, later, needed = {}, [], readings_needed(counts)
         for one, column, count in zip(self.habits, columns, counts, strict=True):
-            scarce = infer and count < needed
+            scarce = (infer or one.name in self.adjusted) and count < needed
             if one.name in jumps:  # what is left of a driver is its step, or 0 if that is free
                 free = jumps[one.name] == NEVER
                 found[one.name] = 0.0, max(one.role.deadband, 1e-6) if free else jumps[one.name]
@@ -131,6 +136,8 @@ class Adjusting:
         """With those of its angles, totals and switched stations converted."""
         found: dict[str, tuple[Conversion, float, float]] = {}
         for j, one in enumerate(self.habits):
+            if one.is_empty:
+                continue
             if one.role.kind == TOTAL:
                 found[one.name] = "total", 0.0, 0.0
             elif one.role.kind == ANGLE and not one.roams:

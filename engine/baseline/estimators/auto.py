@@ -187,7 +187,7 @@ def _with_own_limits(chart: Chart, z: Floats, filled: Floats) -> Chart:
     if not (judged := counts / autocorrelation_time(z) >= _RANGED).any():
         return chart
     precision = precision_of(correlation_of(model.covariance)[np.ix_(judged, judged)])
-    sizes = np.sqrt(held_out.judged(z[:, judged], precision).terms)
+    sizes = np.sqrt(held_out.cross_judged(z[:, judged], filled[:, judged], np.asarray).terms)
     worth = counts[judged] / autocorrelation_time(filled[:, judged] @ precision)
     own = Own(t2.expectation, _OWN_SHARE, chart.alpha, judged, OwnTails.of(sizes, worth))
     reach = np.full(len(judged), t2.limits()[-1])

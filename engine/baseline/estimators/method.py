@@ -76,6 +76,11 @@ class Method:
             adjusting = plain.for_fixed(at, alpha)
             fitted, seen = self._fixed(adjusting, at, alpha, share, infer=infer)
         chart, known = fitted.chart, {one.name: one for one in habits}
+        if lost := adjusting.adjusted - {*chart.stations}:
+            raise FitError(
+                f"The reference has too few readings of {words.names(sorted(lost))} for its kind or "
+                "its drivers; give a longer one, or leave that station out."
+            )
         own = [known[name] for name in chart.stations]
         chart = replace(chart, adjustments=(*adjusting.adjustments, *chart.adjustments))
         if infer or chart.adjustments or spec.deadband:

@@ -43,6 +43,7 @@ class Habit:
     still: bool = False  # it mostly keeps one value, which T² cannot weigh
     free: bool = False  # it was taken for a driver that no sensor reads, and may jump as it likes
     banded: bool = False  # the user gave its deadband
+    is_empty: bool = False  # it has too few readings to be converted
 
     @property
     def name(self) -> str:
@@ -96,7 +97,7 @@ def habit_notes(found: list[Habit]) -> list[str]:
             one for one in found if one.rest is not None
         ],
         "These are computed rather than measured, so they are taken for drivers": [
-            one for one in found if one.free and one.role.kind != SETTING
+            one for one in found if one.role.computed
         ],
     }
     return [
@@ -144,7 +145,7 @@ def _habit(
         usual = max(_COUNTS * resolution(x), 2 * habits.usual_burst(judged))
     computed = infer and not told and kind in (MEASURED, ANGLE) and habits.is_computed(x)
     free = not drives and (computed or kind == SETTING)
-    role = Role(name, kind, drives or free, usual if width is None else width)
+    role = Role(name, kind, drives or free, usual if width is None else width, computed and free)
     return Habit(
         role,
         rest,
@@ -152,6 +153,7 @@ def _habit(
         bool(still),
         free,
         width is not None,
+        x.size <= LEAST_READINGS,
     )
 
 

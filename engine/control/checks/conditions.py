@@ -45,7 +45,8 @@ class Conditions(LongRun):
         def margin(role: Role) -> float:
             if role.kind == SETTING:
                 return 0.0
-            return _MARGIN if role.kind == MEASURED and (follows or role.drives) else np.nan
+            watched = role.kind == MEASURED and not role.computed and (follows or role.drives)
+            return _MARGIN if watched else np.nan
 
         margins, rows = np.array(list(map(margin, roles))), np.full(len(roles), float(ROWS))
         known = seen + np.outer([-1, 1], [role.deadband * (role.kind != SETTING) for role in roles])

@@ -39,7 +39,7 @@ class Own(RowCheck):
     Fitted = _Fitted
 
     judged: Mask  # (p,) the stations whose range the reference shows; no other implies anything
-    tails: OwnTails  # of the roots of their terms
+    tails: OwnTails  # of the roots of their terms, in rows held out of the fit
 
     @property
     def limit_column(self) -> None:
@@ -68,7 +68,7 @@ class Own(RowCheck):
         limits = self.term_limits(self.alpha)
         return [
             f"Own limits, of each station's conditional term: {limits.min():.4g} to "
-            f"{limits.max():.4g}, from its own tail in the reference, with "
+            f"{limits.max():.4g}, from its own tail in rows held out of the fit, with "
             f"α = {self.alpha:.4g}."
         ]
 

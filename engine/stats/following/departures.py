@@ -113,11 +113,15 @@ class Outlook:
         sums = np.cumsum(np.hstack([seen, [present, in_units, in_units**2]]), axis=1)[:, 1:]
         furthest = np.maximum.accumulate(np.append(max(one.furthest, abs(one.size)), np.abs(e)))
 
-        # Its own are the signals that began with it, that it has grown into, and of its return.
+        # Its own are the signals that began with it, that it has grown into, of its return,
+        # and what a slow average still holds of it.
         early = trace.began <= one.raised + trace.grace[:, None]
         growing = (early & (ratios > STIR))[~SUDDEN & ~HAS_LEVEL].any(axis=0)
-        own = early | (ratios < 0) | (growing & ~SUDDEN[:, None])
+        returns = (ratios < 0) & (~SUDDEN[:, None] | (e * side < furthest[:-1] / 2))
+        own = early | returns | (growing & ~SUDDEN[:, None])
         own &= np.abs(trace.residuals) <= trace.limits + _LEAP * furthest[:-1]
+        fading = _LEAP * abs(one.size) * np.exp(-2 * age / np.maximum(REACH, 1)[:, None])
+        own |= ~SUDDEN[:, None] & (ratios > 0) & (np.abs(trace.residuals) <= trace.limits + fading)
         own[HAS_LEVEL] = ratios[HAS_LEVEL] > 0
         red = own & (ratios > 1) & SUDDEN[:, None] & (e * side > abs(one.size) / 2)
         red &= age < _JUMP_ROWS

@@ -78,11 +78,12 @@ def signals(d: Floats, learnt: Learnt, rules: Rules, roughness: Floats) -> Signa
         sds *= _typical_of_the_rest(squares) ** _SWAY
     large = (_LARGE * learnt.scales[LEVEL])[:, None]
     limits = np.minimum(wide[:, None] * sds, np.maximum(tame[:, None] * sds, large))
-    # A station that is outside all it has ever done needs no more than an unusual residual.
+    # A station that is well outside all it has ever done, and not because the others are, needs no
+    # more than an unusual residual.
     (low, high), level = learnt.reach[:, :, None], d[HAS_LEVEL] + learnt.centers[HAS_LEVEL, None]
     beyond = np.where(residuals[HAS_LEVEL] > 0, level - high, low - level)
     unusual = _UNUSUAL * tails.usual[HAS_LEVEL, None] * level_sds
-    outside = beyond > _OUTSIDE * (high - low)
+    outside = np.minimum(beyond, np.abs(residuals[HAS_LEVEL])) > _OUTSIDE * (high - low)
     limits[HAS_LEVEL] = np.minimum(limits[HAS_LEVEL], np.where(outside, unusual, np.inf))
     limits[LEVEL] = np.fmin(limits[LEVEL], rules.ceilings)
     limits = np.maximum(np.nan_to_num(limits, nan=np.inf, posinf=np.inf), rules.deadbands)

@@ -1,0 +1,209 @@
+"""Kinds of station, drivers, deadbands and limits per station, on a plant that holds still."""
+
+from itertools import pairwise
+
+import numpy as np
+import polars as pl
+import pytest
+
+import engine
+from benchmarks import plants, simulated
+from engine.detect.event_table import in_order
+
+N, HALF = 8_000, 4_000
+ROW = np.arange(N)
+
+
+def plant(rng, **more):
+    return simulated.timed(simulated.rows(rng, N, 4, 0.5)).with_columns(
+        pl.Series(name, values, nan_to_null=True) for name, values in more.items()
+    )
+
+
+def fitted(rows, **choices):
+    return engine.load(engine.fit(rows[:HALF], alpha=1e-5, **choices).to_json())
+
+
+def found(baseline, rows, station=None, change=0.0, first=1_001, length=60):
+    """The notable findings in the later half, with a change in those rows of it."""
+    rows = rows[HALF:]
+    if station:
+        inside = pl.int_range(1, pl.len() + 1).is_between(first, first + length - 1)
+        rows = rows.with_columns(pl.col(station) + change * inside)
+    return plants.findings(baseline.events(rows)).filter("notable")
+
+
+def awkward(rng):
+    level = rng.choice([10.0, 20, 40], N)[np.cumsum(rng.random(N) < 1 / 200)]
+    return plant(
+        rng,
+        setpoint=level,
+        heater=level + 0.2 * rng.standard_normal(N),
+        vane=5 * simulated.rows(rng, N, 1, 0.8)[:, 0] % 360,
+        made=(10 + rng.standard_normal(N)).reshape(-1, 500).cumsum(axis=1).ravel(),
+        lab=np.where(ROW % 50 == 0, 5 + 0.1 * rng.standard_normal(N), np.nan),
+        pump=(ROW // 300 % 2 == 0) * (50 + rng.standard_normal(N)),
+        room=np.round(20 + 0.2 * simulated.rows(rng, N, 1, 0.9)[:, 0]),
+    )
+
+
+def test_kinds_are_inferred_and_a_healthy_plant_is_calm(rng):
+    baseline = fitted(rows := awkward(rng))
+    special = {name: kind for name, kind in baseline.kinds.items() if kind != "measured"}
+    assert special == {"setpoint": "setting", "vane": "angle", "made": "total", "lab": "sample"}
+    assert baseline.drivers == ["setpoint"] and not baseline.follows
+    assert baseline.events(rows[HALF:]).filter("notable").is_empty()
+    assert fitted(rows, kinds={"Setpoint": "measured"}).drivers == []
+
+
+@pytest.mark.parametrize(
+    ("station", "change"),
+    [("x2", 8), ("heater", 3), ("vane", -60), ("lab", 2), ("pump", -25), ("room", 4)],
+)
+def test_each_kind_is_blamed_for_its_own_fault_in_its_own_units(rng, station, change):
+    rows = awkward(rng)
+    [event] = found(fitted(rows), rows, station, change, 851).to_dicts()
+    assert (event["suspects"], event["start_row"]) == ([station], 851)
+    assert event["offset"] == pytest.approx(change, rel=0.2)
+    assert event["reading"] == rows[station][HALF + event["summary_row"] - 1] + change
+
+
+def test_a_total_that_rises_too_fast_is_found_and_its_reset_is_not(rng):
+    rows = awkward(rng)
+    extra = 12.0 * np.clip(ROW - HALF - 1_100, 0, 30) * (ROW < HALF + 1_500)
+    [event] = found(fitted(rows), rows.with_columns(pl.col("made") + extra)).to_dicts()
+    assert (event["suspects"], event["start_row"], event["end_row"]) == (["made"], 1_102, 1_131)
+
+
+def test_adjusted_stations_give_one_result_in_any_batches(rng):
+    baseline = fitted(rows := awkward(rng), drivers=["x1"], deadband={"x3": 0.5})
+    rows = rows[HALF:].with_columns(
+        pl.col("heater", "x1") + 9 * (pl.int_range(pl.len()) // 50 == 9)
+    )
+    state, scores, events = baseline.start(), [], []
+    for batch in [
+        *(rows[a:b] for a, b in pairwise([0, 1, 2, 451, 452, 470, 500, 2_000, HALF])),
+        None,
+    ]:
+        step = baseline.step(state, batch)
+        state = engine.State.load(step.state.to_json())
+        scores.append(step.scores)
+        events.append(step.events)
+    assert pl.concat([one for one in scores if one.height]).equals(baseline.score(rows))
+    assert in_order(pl.concat([one for one in events if one.height])).equals(baseline.events(rows))
+
+
+def test_a_new_setpoint_is_new_conditions_and_no_fault(rng):
+    rows = awkward(rng).with_columns(pl.col("setpoint", "heater") + 35.0 * (ROW >= 6_000))
+    events = fitted(rows).events(rows[HALF:])
+    assert events.filter(kind="conditions")["suspects"][0].to_list() == ["setpoint"]
+    assert not events["notable"].any()
+
+
+def turbine(rng):
+    wind = 8 + 3.5 * simulated.rows(rng, N, 1, 0.98)[:, 0]
+    truth = 2_000 * np.clip((wind - 3) / 9, 0, 1) ** 3
+    power = np.clip(truth * (1 + 0.03 * rng.standard_normal(N)), 0, None)
+    stopped = (ROW % 400 < 12) & (wind > 7)
+    return plant(rng, wind=wind, power=power * ~stopped), truth, stopped
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_curve_finds_stops_that_recur_in_its_reference(rng, follow):
+    rows, truth, stopped = turbine(rng)
+    baseline = fitted(rows, drivers=["wind"], follow=follow)
+    seen, expected = plants.noticed(baseline, rows), baseline.expected(rows)["power"].to_numpy()
+    assert seen[stopped].mean() > 0.9 and seen[~stopped].mean() < 0.03
+    assert expected.min() >= 0 and np.abs(expected - truth)[stopped].mean() < 0.08 * 2_000
+    assert ["wind"] not in plants.findings(baseline.events(rows))["suspects"].to_list()
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_drivers_own_jump_and_freeze_are_reported(rng, follow):
+    rows = turbine(rng)[0].with_columns(pl.col("power") + 0.0)
+    baseline = fitted(rows, drivers=["wind"], follow=follow)
+    [jump] = found(baseline, rows, "wind", 15, 1_050, 1).filter(start_row=1_050).to_dicts()
+    assert jump["suspects"] == ["wind"]
+    held = pl.when(pl.int_range(pl.len()).is_between(5_020, 5_150)).then(None).otherwise("wind")
+    events = baseline.events(rows.with_columns(wind=held.forward_fill())[HALF:])
+    assert events.filter(kind="flat")["suspects", "start_row"].rows() == [(["wind"], 1_021)]
+
+
+def test_the_wind_turbine_and_the_array_under_snow(shared):
+    stops, every, false = plants.wind_turbine(shared / "plants/wind_turbine.csv")
+    assert (every, stops >= 39, false <= 0.02) == (42, True, True)
+    events = plants.findings(engine.study(shared / "plants/solar_snow.csv").all_events())
+    blamed = {name for names in events["suspects"] for name in names}
+    assert "INV1 AC Power [kW]" in blamed and not blamed & {
+        "zenith",
+        "azimuth",
+        "aoi",
+        "POA [W/m²]",
+    }
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_deviation_inside_the_deadband_is_no_finding(rng, follow):
+    rows = plant(rng)
+    sharp, blunt = (fitted(rows, follow=follow, deadband=width) for width in ({}, {"x2": 9}))
+    assert found(sharp, rows, "x2", 6).height == 1 and found(blunt, rows, "x2", 6).is_empty()
+    assert found(blunt, rows, "x2", 18)["offset"].to_list() == [pytest.approx(18, abs=1)]
+
+
+@pytest.mark.parametrize(("method", "before"), [("auto", 15), ("classical", 15), ("auto", 4)])
+def test_fewer_decimals_are_no_fault_but_a_broken_sum_is(rng, method, before):
+    rows = plant(rng).with_columns(total=(pl.col("x1") + pl.col("x2") / 3).round(before))
+    baseline, rounded = fitted(rows, method=method), rows.with_columns(pl.exclude("time").round(2))
+    assert baseline.score(rounded[HALF:])["out_of_control"].sum() <= 1
+    assert found(baseline, rounded, "total", 0.1).height == 1
+
+
+def test_a_cycling_station_cannot_run_away_unseen(rng):
+    rows = plant(rng, hall=20 + 10 * np.sin(ROW / 80) + 0.2 * rng.standard_normal(N))
+    ramp = 45 * np.clip((ROW - 6_000) / 1_500, 0, 1)
+    baseline = fitted(rows)
+    assert found(baseline, rows).is_empty()
+    assert found(baseline, rows.with_columns(pl.col("hall") + ramp))["suspects"][0][0] == "hall"
+
+
+def test_a_spike_in_the_reference_is_reported_and_blinds_no_one(rng):
+    x = simulated.rows(rng, 1_000, 5, 0.5)
+    x[200, 3] += 6
+    x[800:, 1] += 4
+    study = engine.study(x)
+    assert study.scores["out_of_control"][800:].mean() > 0.7
+    assert study.events.filter("notable", start_row=201)["suspects"].to_list() == [["x4"]]
+
+
+def test_a_station_that_is_empty_in_the_reference_goes_by_its_first_readings(rng):
+    rows = plant(
+        rng, late=np.where(ROW > 5_000, rng.standard_normal(N) + 20 * (ROW == 7_500), np.nan)
+    )
+    events = engine.study(rows).events.filter("notable")
+    assert events["suspects", "start_row"].rows() == [(["late"], 7_501)]
+
+
+@pytest.mark.parametrize(("odd", "early_is_reference"), [(150, False), (700, True)])
+def test_a_short_odd_start_is_a_finding_and_the_other_side_is_offered(rng, odd, early_is_reference):
+    x = simulated.rows(rng, 3_000, 5, 0.5)
+    x[:odd, 1] += 6
+    reference = engine.study(x).reference
+    early, late = sorted([(reference.first, reference.last), reference.other])
+    assert early[1] <= odd < late[0] and (reference.first == 1) == early_is_reference
+    assert "cannot tell which" in reference.sentence(engine.read(x))
+
+
+@pytest.mark.parametrize(
+    ("choices", "told"),
+    [
+        ({"drivers": ["x9"]}, "no station 'x9'"),
+        ({"kinds": {"x1": "vane"}}, "no kind 'vane'"),
+        ({"kinds": "angle"}, "by station"),
+        ({"deadband": {"x1": -1}}, "a number from 0"),
+        ({"drivers": ["x1", "x2", "x3", "x4"]}, "nothing to explain"),
+        ({"drivers": ["x1"], "subgroup": 5}, "cannot be combined"),
+    ],
+)
+def test_wrong_roles_are_refused_by_name(rng, choices, told):
+    with pytest.raises(engine.StationwatchError, match=told):
+        engine.fit(plant(rng)[:300], **choices)
