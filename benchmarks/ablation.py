@@ -45,7 +45,7 @@ FIXED_WITHOUT = {
 
 
 def spoiled_reference(runs=30):
-    """Red rows of a bias after a spike in the reference; and runs that see a cycling station ramp."""
+    """Red rows of a bias after a spike in the reference; runs that see a cycling station ramp."""
     rng, row, found = np.random.default_rng(14), np.arange(8_000), []
     for _ in range(runs):
         x = simulated.rows(rng, 8_000, 5, 0.5)

@@ -9,9 +9,9 @@ from engine.baseline.baseline import Baseline
 from engine.control.kinds import MEASURED
 from engine.control.points import points_of
 from engine.reading import Table
-from engine.stats.arrays import Floats
-from engine.stats.robust.curves import Basis, explained
-from engine.stats.series.order import spread_blocks
+from engine.stats.arrays import Floats, Ints
+from engine.stats.robust.curves import Basis, telling
+from engine.stats.series.order import centred_or_zero, spread_blocks
 
 # Weather comes first, as nothing in a plant causes it; a speed may well be an effect.
 _CAUSES = (
@@ -22,6 +22,7 @@ _CAUSES = (
 _CONTROLS = r"\b(damper|valve|signal|command|cmd)\b"  # these answer the plant, whatever their name
 _MOST_DRIVERS, _MOST_TRIED = 4, 12
 _LEAST_ROWS, _MOST_ROWS, _MOST_STATIONS = 100, 5_000, 200
+_LIKELIEST = 20  # stations that a cause is tried on, the most correlated first
 _IMPLIED = 0.7  # of a station's variance; if drivers explain so much, it is one of their effects
 
 
@@ -68,21 +69,26 @@ def _in_words(name: str) -> str:
     return " ".join(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
 
 
-def _curves(drivers: Floats) -> Floats:
-    return Basis.of(drivers, np.zeros(drivers.shape[1], dtype=bool)).values(drivers)[0]
+def _curves(drivers: Floats) -> tuple[Floats, Ints]:
+    return Basis.of(drivers, np.zeros(drivers.shape[1], dtype=bool)).values(drivers)
 
 
 def _explains(driver: Floats, effects: Floats) -> bool:
     present = ~np.isnan(driver[:, 0])
     if present.sum() < _LEAST_ROWS:
         return False
-    return bool(explained(_curves(driver[present]), effects[present]).any())
+    driver, effects = driver[present], effects[present]
+    (features, owners), centred = _curves(driver), centred_or_zero(effects)
+    closeness = np.abs((driver - driver.mean()).T @ centred)[0] / (centred.std(axis=0) + 1e-300)
+    likeliest = effects.T[np.argsort(-closeness)[:_LIKELIEST]]
+    return any(telling(features[~np.isnan(y)], owners, y[~np.isnan(y)]).any() for y in likeliest)
 
 
 def _is_implied(y: Floats, drivers: Floats) -> bool:
     present = ~(np.isnan(y) | np.isnan(drivers).any(axis=1))
     if not drivers.size or present.sum() < _LEAST_ROWS:
         return False
-    y, design = y[present], np.column_stack([np.ones(present.sum()), _curves(drivers[present])])
+    y, features = y[present], _curves(drivers[present])[0]
+    design = np.column_stack([np.ones(len(y)), features])
     errors = y - design @ np.linalg.lstsq(design, y)[0]
     return bool(errors.var() <= (1 - _IMPLIED) * y.var())

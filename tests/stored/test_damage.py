@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 import edits
+import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,7 +24,16 @@ NAMED |= {"units", "suffixes", "sentinels", "expected", "unscored", "unjudged"}
 
 @cache
 def readings(name):
+    if name == "roles":
+        return with_roles(readings("auto_lags"))
     return engine.read(PINNED / f"{BASELINES[name][0]}.csv")
+
+
+def with_roles(table):
+    """With an angle and a total, and `a` driven by `level`."""
+    a, b, c, d, level = table.values[:, :5]
+    columns = {"vane": (5 * (b - 50)) % 360, "made": c.fill_null(50).cum_sum(), "time": table.time}
+    return engine.read(pl.DataFrame([a + 5 * level, b, d, level]).with_columns(**columns))
 
 
 def use_baseline(data, name):
@@ -32,7 +42,8 @@ def use_baseline(data, name):
     assert study.scores["severity"].drop_nulls().is_finite().all()
     assert study.verdict.headline and baseline.describe() and baseline.promise()
     assert baseline.explain(table, 31).stations.height and baseline.contributions(table).height
-    assert baseline.score(PINNED / f"{BASELINES[name][0]}.csv").height and baseline.to_json()
+    whole = readings(name) if name == "roles" else PINNED / f"{BASELINES[name][0]}.csv"
+    assert baseline.score(whole).height and baseline.to_json()
     assert name == "successive" or baseline.with_alpha(0.01).score(table).height
 
 
@@ -77,6 +88,12 @@ def files():
     baseline = engine.load(PINNED / "auto_lags.baseline.json")
     state = baseline.step(baseline.start(), readings("auto_lags")[:CUT]).state
     add("state 2, open faults", state.to_json(), use_state, baseline, "auto_lags")
+    table, roles = readings("roles"), {"drivers": ["level"], "deadband": {"d (°C)": 0.1}}
+    for nature, follow in (("fixed", False), ("following", True)):
+        baseline = engine.fit(table, rows=(1, 300), follow=follow, **roles)
+        state = baseline.step(baseline.start(), table[:CUT]).state
+        add(f"baseline 2, {nature} with roles", baseline.to_json(), use_baseline, "roles")
+        add(f"state 2, {nature} with roles", state.to_json(), use_state, baseline, "roles")
     for method in CLASSIFIERS:
         add(method, (PINNED / f"{method}.classifier.json").read_bytes(), use_classifier)
     return found
@@ -110,9 +127,9 @@ def test_an_unknown_field_is_refused_wherever_it_is():
     assert len(tried) > 100
 
 
-@pytest.mark.parametrize("part", ["checks", "expectations", "station_checks"])
-def test_an_unknown_check_or_expectation_is_named(part):
-    file = files()["baseline 2, pca"][0]
+@pytest.mark.parametrize("part", ["checks", "expectations", "station_checks", "adjustments"])
+def test_an_unknown_part_of_a_chart_is_named(part):
+    file = files()["baseline 2, fixed with roles"][0]
     with pytest.raises(engine.StationwatchError, match=r"later Stationwatch.*'from_the_future'"):
         engine.load(
             edits.edited(file, ("content", "charts", 0, part, -1, "name"), "from_the_future")

@@ -78,8 +78,8 @@ class Method:
         chart, known = fitted.chart, {one.name: one for one in habits}
         if lost := adjusting.adjusted - {*chart.stations}:
             raise FitError(
-                f"The reference has too few readings of {words.names(sorted(lost))} for its kind or "
-                "its drivers; give a longer one, or leave that station out."
+                f"The reference has too few readings of {words.names(sorted(lost))} for its kind "
+                "or its drivers; give a longer one, or leave that station out."
             )
         own = [known[name] for name in chart.stations]
         chart = replace(chart, adjustments=(*adjusting.adjustments, *chart.adjustments))

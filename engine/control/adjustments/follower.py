@@ -130,7 +130,7 @@ class Follower(Adjustment):
             found = trusting.applied(points, self.stations, trusting.start())
             learnt = trusting.taught_by(found.memory).learnt
             if not last:
-                learnt = replace(learnt, rows=learnt.rows, sizes=0 * learnt.sizes)
+                learnt = replace(learnt, sizes=np.zeros_like(learnt.sizes))
             trusting = replace(trusting, learnt=learnt)
         return replace(self, learnt=replace(learnt, rows=learnt.rows / 2))
 

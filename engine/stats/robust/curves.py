@@ -74,24 +74,6 @@ def median_fit(features: Floats, y: Floats) -> Floats:
     return found
 
 
-def explained(features: Floats, y: Floats) -> Mask:
-    """(p,) the columns of `y` whose held-out rows the features predict better than a constant."""
-    enough = np.count_nonzero(~np.isnan(y), axis=0) >= max(30, 3 * features.shape[1])
-    if not enough.any():
-        return enough
-    y, design = y[:, enough], np.column_stack([np.ones(len(y)), features])
-    present, y = ~np.isnan(y), np.clip(y, *np.nanquantile(y, [0.01, 0.99], axis=0))
-    y, ours, plain = np.nan_to_num(y - np.nanmedian(y, axis=0)), 0.0, 0.0
-    products, crosses = design.T @ design, design.T @ y
-    for test, out in folds(len(y), 5):
-        rest = products - design[out].T @ design[out] + _RIDGE * len(y) * np.eye(len(products))
-        found = np.linalg.solve(rest, crosses - design[out].T @ y[out])
-        ours += (np.abs(y[test] - design[test] @ found) * present[test]).sum(axis=0)
-        plain += np.abs(y[test]).sum(axis=0)
-    enough[enough] = ours < _WORTHWHILE * plain
-    return enough
-
-
 def telling(features: Floats, owners: Ints, y: Floats) -> Mask:
     """(m,) the features of the drivers that help to predict held-out rows of `y`, which has no gap.
 
