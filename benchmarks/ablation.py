@@ -29,7 +29,7 @@ WITHOUT = {
     "Pulling in wild rows": {_FOLLOWING + "learning._PULL": 1e3},
     "Learning from a crowd": {_FOLLOWING + "course._CROWD": np.inf},
     "Joining a fault that comes back": {"engine.detect.events.departed._REST": 0},
-    "The ceiling of a driven station": {"engine.baseline.estimators.following._CEILING": np.nan},
+    "The ceiling of a driven station": {"engine.control.adjustments.drivers._CEILING": np.nan},
 }
 
 

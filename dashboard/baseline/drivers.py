@@ -23,7 +23,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
     if not study:
         return
     if inferred := [name for name in study.baseline.drivers if name not in chosen]:
-        ui.say(f"Settings and computed stations drive too: {words.names(inferred)}.", "muted")
+        ui.say(f"Taken for drivers without asking: {words.names(inferred)}.", "muted")
     likely = work.remember("drivers", study, lambda: likely_drivers(study.baseline, table), None)
     if not likely:
         return

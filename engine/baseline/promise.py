@@ -48,12 +48,22 @@ def promise(alpha: float, rows_per_week: float | None, trial: Trial | None, poin
     return (
         f"{aim} {measured}. The reference is too short to know "
         f"{'the true rate' if belied else 'whether the aim is met'}; that takes about "
-        f"{_round(_ENOUGH / alpha)} {point}s."
+        f"{_round_up(_ENOUGH / alpha):,} {point}s."
     )
 
 
 def _percent(share: float) -> str:
     return f"{_round(100 * share)}%"
+
+
+def _round_up(value: float) -> int:
+    """To two digits.
+
+    >>> _round_up(1_008.0), _round_up(370.4), _round_up(20.0)
+    (1100, 380, 20)
+    """
+    step: int = 10 ** max(0, len(str(int(value))) - 2)
+    return step * math.ceil(round(value / step, 6))
 
 
 def _round(value: float) -> str:

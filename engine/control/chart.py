@@ -45,6 +45,7 @@ class Extent:
     seen: Floats  # (2, p + q) the lowest and highest in the reference
     possible: Floats  # (2, p + q) the ends of its scale
     deadbands: Floats  # (p + q,) those that were asked for, else 0
+    computed: Mask  # (p + q,) it is worked out, and has no sensor that could fail
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,12 @@ class Chart:
     def run_checks(self) -> dict[str, LongRun]:
         """By name, the station checks for a state that lasts too long."""
         return {check.name: check for check in self.station_checks if isinstance(check, LongRun)}
+
+    def run_is_fault(self, kind: str, station: int) -> bool:
+        """Not if it is only new conditions, or the silence of a station that has no sensor."""
+        check = self.run_checks[kind]
+        has_sensor = not (self.extent and self.extent.computed[station])
+        return check.is_fault and (has_sensor or check.misleads)
 
     @cached_property
     def drift(self) -> Drift | None:

@@ -11,7 +11,7 @@ from engine.control.expectations.expectation import Expectation
 from engine.control.model import Model
 from engine.control.model_record import Alpha, ModelRecord
 from engine.control.part import Part
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Mask
 from engine.stored.records import Record, converted, recorded, require, require_array, restored
 
 P = TypeVar("P", bound=Part)
@@ -40,6 +40,7 @@ class ExtentRecord(Record, frozen=True):
     seen: Floats
     possible: Floats
     deadbands: Floats
+    computed: Mask
 
 
 class ChartRecord(Record, frozen=True):
@@ -107,7 +108,8 @@ def chart_of(record: ChartRecord) -> Chart:
     if extent := chart.extent:
         require_array(extent.seen, 2, len(chart.stations), gaps=True)
         require_array(extent.possible, 2, len(chart.stations), gaps=True)
-        require_array(extent.deadbands, len(chart.stations))
+        for values in (extent.deadbands, extent.computed):
+            require_array(values, len(chart.stations))
     require([check.column for check in chart.checks[:1]] == ["t2"], "the T² check is missing")
     require(all(map(chart.checks_of, chart.expectations)), "an expectation has no check")
     return chart

@@ -11,6 +11,7 @@ import numpy as np
 from engine.stats.arrays import Floats
 from engine.stats.rounding import decimal_step
 
+UNJUDGED = 1e-6  # the tolerance of a station that an adjustment always leaves at 0
 _CEILING = 100.0  # the tolerance is arbitrary, so a larger ratio to it says nothing more
 _EXACT = 1e-6  # of a constant, by which it may be off
 _FINE = 0.02  # of a constant: a row whose last decimal is worth more was not merely rounded

@@ -7,12 +7,11 @@ from typing import Any
 import polars as pl
 
 from engine import words
-from engine.control.checks import CONDITIONS
 from engine.control.scheme import Scheme
 from engine.detect.events.finding import Finding
 from engine.detect.events.gaps import GAP, Gap
 from engine.detect.events.place import Place
-from engine.detect.events.tally import ALARM, Sum
+from engine.detect.events.tally import ALARM, DRIFT, Sum
 from engine.detect.telling import Telling
 
 # The columns of the table; `mode`; its `key` among a baseline's events; the `quote` that it was
@@ -60,10 +59,8 @@ def events_of(
 
 def status(event: Event) -> str:
     """The same words on every page, in every table and in reports."""
-    if event["kind"] == CONDITIONS:
-        return "No fault"
     if not event["notable"]:
-        return "Could be chance"
+        return "Could be chance" if event["kind"] in (ALARM, DRIFT) else "No fault"
     return "Still open" if event["open"] else "Ended"
 
 

@@ -22,7 +22,7 @@ class Telling:
 
     @cached_property
     def kinds(self) -> list[str]:
-        return self.found.fault.kinds(self.scheme.spec.on_delay)
+        return self.found.fault.kinds(self.found.chart, self.scheme.spec.on_delay)
 
     @cached_property
     def blamed(self) -> list[Tally]:

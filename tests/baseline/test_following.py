@@ -138,6 +138,7 @@ def test_the_weather_station_leads_with_its_real_happenings(shared):
     study = engine.study(shared / "messy/toa5_weather_station.txt")
     assert study.scores["out_of_control"].mean() < 0.015
     assert {"Pitch", "SR_U", "Heading"} <= set(study.events["suspects"][0])
+    assert study.events["kind", "start_row"].row(0) == ("alarm", 3_140)
     assert not any("Rain" in name for names in study.events["suspects"][:3] for name in names)
 
 

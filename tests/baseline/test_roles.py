@@ -132,14 +132,21 @@ def test_a_drivers_own_jump_and_freeze_are_reported(rng, follow):
 def test_the_wind_turbine_and_the_array_under_snow(shared):
     stops, every, false = plants.wind_turbine(shared / "plants/wind_turbine.csv")
     assert (every, stops >= 39, false <= 0.02) == (42, True, True)
-    events = plants.findings(engine.study(shared / "plants/solar_snow.csv").all_events())
-    blamed = {name for names in events["suspects"] for name in names}
-    assert "INV1 AC Power [kW]" in blamed and not blamed & {
-        "zenith",
-        "azimuth",
-        "aoi",
-        "POA [W/m²]",
-    }
+    study = engine.study(shared / "plants/solar_snow.csv")
+    blamed = {name for names in study.events.filter("notable")["suspects"] for name in names}
+    assert study.events["suspects"][0][0] == "INV1 AC Power [kW]"
+    assert not blamed & {"zenith", "azimuth", "aoi", "POA [W/m²]"}
+    assert "'INV1 AC Power [kW]'" in study.verdict.lead[0]
+
+
+def test_only_a_driver_with_a_sensor_can_fail_by_going_silent(rng):
+    sun = 40 * np.sin(ROW / 23)
+    rows = plant(rng, sun=sun, air=sun + rng.standard_normal(N))
+    baseline = fitted(rows, drivers=["air"])
+    for name, status in (("sun", "No fault"), ("air", "Still open")):
+        silent = rows.with_columns(pl.when(pl.int_range(pl.len()) < N - 40).then(name))
+        assert baseline.events(silent[HALF:]).filter(kind="dropout")["status"].to_list() == [status]
+    assert not any("'sun'" in line and "signals" in line for line in baseline.describe())
 
 
 @pytest.mark.parametrize("follow", [False, True])

@@ -16,14 +16,15 @@ from engine.control.adjustments.drivers import NEVER, Drivers
 from engine.control.continuity import usual_gap
 from engine.control.kinds import ANGLE, TOTAL
 from engine.control.points import Points
-from engine.control.relations import exact_tolerance
+from engine.control.relations import UNJUDGED, exact_tolerance
 from engine.control.sensitivity import DEFAULT_ALPHA
-from engine.stats.arrays import Ints
+from engine.stats.arrays import Floats, Ints
 from engine.stats.limits.own import SHARES
 from engine.stats.series import habits, settling
 from engine.stats.series.order import spread_blocks
 
 _FIRST_READINGS = 30
+_SPREAD_ERROR = 3.0  # over the root of its readings: how far a robust sd may fall short
 _MOVES = 1.5  # times the usual move of a station that keeps still, which is one count further
 
 
@@ -95,8 +96,7 @@ class Adjusting:
         for one, column, count in zip(self.habits, columns, counts, strict=True):
             scarce = (infer or one.name in self.adjusted) and count < needed
             if one.name in jumps:  # what is left of a driver is its step, or 0 if that is free
-                free = jumps[one.name] == NEVER
-                found[one.name] = 0.0, max(one.role.deadband, 1e-6) if free else jumps[one.name]
+                found[one.name] = 0.0, UNJUDGED if jumps[one.name] == NEVER else jumps[one.name]
             elif one.roams:
                 found[one.name] = habits.TURN / 2, habits.TURN
             elif one.is_alone or scarce or (one.banded and column.gather(at).n_unique() == 1):
@@ -105,18 +105,22 @@ class Adjusting:
                     x = column[int(at[0]) :].drop_nulls().to_numpy()
                     x = x[: max(_FIRST_READINGS, min(len(x) // 2, len(at)))]
                 if len(x) >= LEAST_READINGS:
-                    level = float(np.median(x))
-                    least = max(one.role.deadband, exact_tolerance(level))
-                    # One that hardly moves has no tail to go by, but only the moves that recur.
-                    sizes = np.abs(x - level)
-                    limit = (
-                        _MOVES * np.quantile(sizes, SHARES[1])
-                        if one.still
-                        else own_limit(sizes, alpha)
-                    )
-                    found[one.name] = level, max(float(limit), least)
+                    found[one.name] = self._level_and_limit(one, x, alpha)
                     later += [one.name] if scarce and not one.is_alone else []
         return found, later
+
+    def _level_and_limit(self, one: Habit, x: Floats, alpha: float) -> tuple[float, float]:
+        """Of a station that is judged alone, from its readings `x`."""
+        level = float(np.median(x))
+        sizes = np.abs(x - level)
+        if one.still:  # it has no tail to go by, but only the moves that recur
+            limit = _MOVES * float(np.quantile(sizes, SHARES[1]))
+        else:
+            limit = own_limit(sizes, alpha)
+            if self.drivers and one.name in self.drivers.ceilings:
+                doubt = 1 + _SPREAD_ERROR / np.sqrt(len(x))
+                limit = min(limit, doubt * self.drivers.ceilings[one.name])
+        return level, max(limit, one.role.deadband, exact_tolerance(level))
 
     def _explained(self, at: Ints, drivers: list[Habit], alpha: float) -> "Adjusting":
         """A switched station is left as it is if the drivers tell when it is off."""

@@ -21,7 +21,8 @@ def extent_of(readings: Floats, found: list[Habit]) -> Extent:
     seen = np.array([np.fmin.reduce(readings), np.fmax.reduce(readings)])
     possible = np.array([scale_ends(column) for column in readings.T]).T
     possible[:, [one.role.kind in (ANGLE, TOTAL) or one.role.drives for one in found]] = np.nan
-    return Extent(seen, possible, np.array([one.role.deadband * one.banded for one in found]))
+    deadbands = np.array([one.role.deadband if one.banded else 0.0 for one in found])
+    return Extent(seen, possible, deadbands, np.array([one.role.computed for one in found]))
 
 
 def with_deadband(chart: Chart, readings: Floats, *, rounding: bool) -> Chart:

@@ -26,7 +26,6 @@ LEAST_ROWS = 200  # after which the quickest bands have their limits
 MOST_STATIONS = 1_000  # it keeps fourteen matrices of that many squared, in every saved state
 MOST_UNASKED = 300  # stations; past this it is ten times slower than a fixed one
 _MOST_CELLS = 1_500_000
-_CEILING = 5.5  # robust sd about its curve, past which a driven station is off however often it is
 
 
 def fit(adjusting: Adjusting, at: Ints, alpha: float, patience: int) -> Fitted:
@@ -76,8 +75,8 @@ def _rules(
         for name, jump in drivers.limits.items():
             j = adjusting.stations.index(name)  # what is left of a driver is its step
             ceilings[j], least[j] = jump, max(least[j], jump)
-        for curve in drivers.curves:
-            ceilings[adjusting.stations.index(curve.station)] = _CEILING * curve.typical
+        for name, ceiling in drivers.ceilings.items():
+            ceilings[adjusting.stations.index(name)] = ceiling
     judged[LEVEL] |= ~np.isnan(ceilings)
     return Rules(
         alpha,

@@ -14,6 +14,7 @@ from engine.stored.records import Count, Number, Positive, Record, require, requ
 
 LAGS = 3  # the median of so many readings is not moved by a spike
 NEVER = 1e100  # the limit of a driver that may jump as it likes
+_CEILING = 5.5  # robust sd about its curve, past which a driven station is off however often it is
 
 
 def steps(x: Floats, earlier: Floats, angles: Mask) -> Floats:
@@ -85,6 +86,11 @@ class Drivers(Adjustment):
     def limits(self) -> dict[str, float]:
         """The `jumps` by driver."""
         return dict(zip(self.stations, self.jumps.tolist(), strict=False))
+
+    @property
+    def ceilings(self) -> dict[str, float]:
+        """By driven station: the widest that a limit of its residual may be."""
+        return {curve.station: _CEILING * curve.typical for curve in self.curves}
 
     def start(self) -> Memory:
         return nothing_lately(LAGS, len(self.jumps))

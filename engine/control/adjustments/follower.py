@@ -90,13 +90,23 @@ class Follower(Adjustment):
         try:
             past = _past(memory)
             self._require_usable(past.learnt)
+            with np.errstate(all="ignore"):
+                self._require_usable(past.learnt.after(past.lesson))
         except ValueError:
             return False
         p = len(self.stations)
         return past.left > 0 and all(
-            0 <= one.station < p and 0 <= one.band < BANDS and one.size and one.limit > 0
+            0 <= one.station < p
+            and 0 <= one.band < BANDS
+            and 0 <= one.raised < past.points
+            and one.size
+            and one.limit > 0
             for one in past.going
         )
+
+    def points_in(self, memory: Memory) -> int:
+        """How many it has followed, by a memory that it accepts."""
+        return int(memory["counts"][0])
 
     def adjusted(self, points: Points, at: Ints, memory: Memory) -> Adjusted:
         x, times = points.finite(), points.times()

@@ -9,6 +9,7 @@ from engine import words
 from engine.control.checks.row_check import RowCheck, Standing, Statistic
 from engine.control.expectations.expectation import Residuals
 from engine.control.part import Memory
+from engine.control.relations import UNJUDGED
 from engine.stats.arrays import Floats
 from engine.stored.records import require
 
@@ -58,7 +59,7 @@ class Link(RowCheck):
             f"{words.quoted(name)} is judged alone, and signals at {relations.tolerance[i]:.4g} "
             "from what is expected of it."
             for i, name in enumerate(relations.stations)
-            if i not in exact
+            if i not in exact and relations.tolerance[i] != UNJUDGED
         ]
         if exact:
             counted = words.count(len(exact), "exact relation")

@@ -82,12 +82,12 @@ class Fault:
         """Whether chance alone could hardly have made it."""
         return self.count >= max(check.chance_run for check in chart.checks) or any(
             tally.far
-            or (tally.run and chart.run_checks[tally.run].is_fault)
+            or (tally.run and chart.run_is_fault(tally.run, tally.station))
             or (tally.drifted and (tally.peak_severity > _CLEAR or tally.sums[Sum.STRONG] >= _LONG))
             for tally in self.tallies
         )
 
-    def kinds(self, on_delay: int) -> list[str]:
+    def kinds(self, chart: Chart, on_delay: int) -> list[str]:
         """Every way in which it showed; first the one that describes it best."""
         tallies = self.tallies
         runs = list(dict.fromkeys(tally.run for tally in tallies if tally.run))
@@ -99,6 +99,8 @@ class Fault:
             quoted = [one.quote.row for one in tallies if one.far and one.quote and not one.run]
             leapt = min(quoted, default=stuck) < stuck
             first = seen[0] if leapt else runs[0]
+        elif chart.follower and self.is_gross:  # only the first rows of its faults are red
+            first = ALARM
         elif drifted and self.count < (_HARDLY_RED if self.is_gross else _MOSTLY_CALM) * rows:
             first = DRIFT
         else:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from engine.control.chart import Chart
+from engine.control.chart import Chart, recalled
 from engine.control.part import Memory
 from engine.detect.diagnosis.evidence import Evidence
 from engine.detect.events.fault import Fault
@@ -59,6 +59,7 @@ class Track:
         return (
             all(name in chart.parts for name in self.memories)
             and all(chart.parts[name].accepts(memory) for name, memory in self.memories.items())
+            and self._has_followed_all(chart)
             and all(run.kind in chart.run_checks and run.station < width for run in self.runs)
             and all(one.run in (None, *chart.run_checks) and one.station < width for one in tallies)
             and not any(one.run and one.station == ALL for one in tallies)
@@ -70,3 +71,7 @@ class Track:
             and all(station < p for station, _ in self.cooling)
             and all(one.fits(chart) for one in self.inherited)
         )
+
+    def _has_followed_all(self, chart: Chart) -> bool:
+        follower = chart.follower
+        return not follower or follower.points_in(recalled(follower, self.memories)) == self.seen
