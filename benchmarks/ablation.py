@@ -20,14 +20,13 @@ WITHOUT = {
     "Large changes whatever the tail": {_FOLLOWING + "signals._LARGE": np.full((7, 1), np.inf)},
     "Room in rough weather": {_FOLLOWING + "signals._ROUGHEST": 1.0},
     "Room while the others are off": {_FOLLOWING + "signals._SWAY": 0.0},
-    "Limits outside the known range": {_FOLLOWING + "signals._OUTSIDE": np.inf},
+    "Limits outside the known range": {_FOLLOWING + "signals._OUTSIDE": 1e100},
     "Setting suspects aside": {"engine.stats.gaussian.myt._MOST_ASIDE": 0},
     "Shrinking the correlations": {
         _FOLLOWING + "learning._SHRINK": 1e-6,
         _FOLLOWING + "learning._CROWDING": 0.0,
     },
     "Pulling in wild rows": {_FOLLOWING + "learning._PULL": 1e3},
-    "Learning from a crowd": {_FOLLOWING + "course._CROWD": np.inf},
     "Joining a fault that comes back": {"engine.detect.events.departed._REST": 0},
     "The ceiling of a driven station": {"engine.control.adjustments.drivers._CEILING": np.nan},
 }

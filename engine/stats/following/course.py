@@ -5,14 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats
-from engine.stats.following.bands import HAS_LEVEL, SMOOTHED_LEVEL, Averages
+from engine.stats.following.bands import HAS_LEVEL, Averages
 from engine.stats.following.departures import Departure, Places
 from engine.stats.following.learning import Learnt, Lesson
 from engine.stats.following.signals import Rules, signals
 from engine.stats.following.suspicion import Outcome, Wake, followed
-
-_CROWD, _CROWDED_SHARE = 3, 0.25  # stations
-_GROSS = 1.5  # times its limit; a station that is further out is a fault even in a crowd
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,11 +52,6 @@ def _within_a_lesson(z: Floats, places: Places, rules: Rules, past: Past) -> tup
     seen = signals(d, learnt, rules, past.roughness)
     outcome, suspect, wake = followed(seen, places, past.points, rules, past.going, past.wake)
     # A fault teaches nothing of a station's level, and no more of its changes than their limit.
-    # But where many stations are off together, the plant is at a new operating point.
-    crowded = suspect.sum(axis=1, keepdims=True) >= max(_CROWD, _CROWDED_SHARE * z.shape[1])
-    suspect &= ~crowded | (
-        np.abs(seen.residuals[SMOOTHED_LEVEL]) > _GROSS * seen.limits[SMOOTHED_LEVEL]
-    )
     filled = np.isnan(d) | (suspect & HAS_LEVEL[:, None, None])
     taught = seen.implied + np.where(filled, 0, np.clip(seen.residuals, -seen.limits, seen.limits))
     terms = np.where(filled, np.nan, seen.terms)
