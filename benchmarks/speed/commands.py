@@ -99,7 +99,28 @@ def others(folder):
     yield from zip(jobs, *columns, strict=True)
 
 
+def following(folder):
+    """A baseline that follows, beside the same frozen."""
+    path, out, columns = folder / "plant.csv", folder / "out", []
+    for n, p in ((2_000, 10), (100_000, P), (N, P)):
+        inputs.write(inputs.unsettled(n, p), path)
+        table, jobs = engine.read(path), {}
+        for nature in ("follow", "no-follow"):
+            follow, saved = nature == "follow", folder / f"{nature}.json"
+            fit = ["fit", path, "-o", saved, "--rows", f"1:{min(n // 2, 20_000)}", f"--{nature}"]
+            jobs[nature] = [
+                partial(run, COMMAND, *fit),
+                partial(run, COMMAND, "score", saved, path, "-o", out),
+                lambda t=table, f=follow: engine.study(t, follow=f).scores,
+            ]
+        times = best(*jobs["follow"], *jobs["no-follow"], repeats=2).reshape(2, -1).T
+        columns.append([f"{seconds(ours)}, {ours / fixed:.1f} ×" for ours, fixed in times])
+    names = "`fit`", "`score`", "`engine.study`, to its scores"
+    yield from zip(names, *columns, strict=True)
+
+
 def tables(python, folder):
     yield BESIDE, scoring(python, folder)
     yield ["Command", f"{N:,} × {P}", f"{10 * N:,} × {P}", "Ratio"], growth(folder)
     yield ["Command", "2,000 × 10", f"{N:,} × {P}"], others(folder)
+    yield ["Following", "2,000 × 10", f"100,000 × {P}", f"{N:,} × {P}"], following(folder)

@@ -18,6 +18,14 @@ def plant(n, p):
     return simulated.timed(x).with_columns(crew=crew)
 
 
+def unsettled(n, p):
+    """The same with a daily cycle and seasons, so that its baseline follows it."""
+    row, frame = np.arange(n), plant(n, p)
+    weather = 5 * np.sin(row / 23) + 8 * np.sin(9 * row / n)
+    gains = zip(frame.drop("time", "crew").columns, np.linspace(0.5, 1.5, p), strict=True)
+    return frame.with_columns(pl.col(name) + gain * weather for name, gain in gains)
+
+
 def write(frame, path, **options):
     frame.write_csv(path, float_precision=3, datetime_format="%Y-%m-%d %H:%M:%S", **options)
     return path

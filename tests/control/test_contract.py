@@ -26,6 +26,7 @@ PLANTS = [
     (0.0, True, {"method": "pca", "components": 2}),
     (0.0, True, {"method": "classical"}),
     (np.array([0.7, 0.7, 0.7, 0.7, 1.0]), False, {}),
+    (np.array([0.0, 0.0, 0.9, 0.9, 1.0]), False, {}),
     (0.8, False, {"follow": True}),
     *((0.0, False, {"method": "classical", "checks": [name]}) for name in checks.OPTIONAL),
 ]

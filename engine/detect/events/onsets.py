@@ -14,7 +14,7 @@ from engine.detect.events.look import Look
 from engine.detect.events.place import Place
 from engine.detect.events.runs import Run
 from engine.detect.events.slow import SlowSums, least_bias
-from engine.detect.events.spell import Spell
+from engine.detect.events.spell import SAME_BIAS, Spell
 from engine.detect.events.tally import ALL, OFF, Sum, Tally, sums_of
 from engine.detect.events.window import KEPT, LATELY, Window
 from engine.stats.arrays import Floats, Ints
@@ -22,7 +22,6 @@ from engine.stats.gaussian import myt
 
 _SIZED_BY = 5  # rows, which is about what the drift check averages
 _UNUSUAL = 0.02  # of healthy rows, for each check; most of five are less than once in 500 times
-_SAME_BIAS = 4.0  # times a slow bias, which a rough patch on top of it can reach
 _TELLING = 0.25  # of its limit: a slow sum that high did not rise by chance
 
 
@@ -183,7 +182,7 @@ class Onsets:
                 )
         since, (length, bias) = self.slow.since(j, size), self.slow.bias(self._drift, j, size)
         telling = self.slow.share(self._drift)[int(size < 0), j] > _TELLING
-        if telling and abs(size) < _SAME_BIAS * abs(bias) and since.row < start.row:
+        if telling and abs(size) < SAME_BIAS * abs(bias) and since.row < start.row:
             length = max(0, length - earlier[Sum.READINGS] - running[Sum.READINGS])
             start = since
             earlier[: Sum.OFF_READINGS] += length * np.array([1, bias, bias**2 + sd**2])

@@ -7,6 +7,7 @@ to calm down.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -22,6 +23,8 @@ LONGEST_CALM = 400  # rows
 # long less than once in a million rows, even if it takes four rows to give an independent value.
 _PATIENCE = 400.0
 ALIKE = 3.0  # a row within this factor of a fault's size may be part of it
+SAME_BIAS = 4.0  # times a slow bias, which a rough patch on top of it can reach
+_LONG_OFF = 100  # readings, after which a few rows hardly move the size of a bias
 _SUDDEN = 2.5  # times the largest of LATELY steps, which noise passes once in 1,000 rows
 # The CUSUM counts in thousandths of an sd, so that no rounding depends on the batches.
 _GRAIN, _MOST_STEP, _RESTART = 1_000, 100.0, 10**9
@@ -110,6 +113,26 @@ class Course:
         sudden, returns = signs.sudden(off_limit), r[1:] < r[:-1] / ALIKE
         leaps = (self.steps > factor * made) & sudden & ~returns
         return leaps & signs.alone & signs.blamed & (self.sums[:, Sum.READINGS] > LATELY)
+
+    @cached_property
+    def means(self) -> Floats:
+        """Of its residuals, up to each row."""
+        return self.sums[:, Sum.RESIDUALS] / np.maximum(self.sums[:, Sum.READINGS], 1)
+
+    def outgrowths(self) -> Mask:
+        """The rows in which a station that has long been a little off is far off, as are most of
+        the last few. A ramp is never much over twice its mean so far.
+        """
+        tally, signs = self.spell.tally, self.signs
+        if not tally.drifted or tally.origin or signs.earlier is None:
+            return np.zeros(len(self.residuals), dtype=bool)
+        size, side = _size(self.sums, tally.sd), np.sign(self.residuals)
+        far = np.maximum(SAME_BIAS * size, side * self.means + OFF * tally.sd)
+        found = (np.abs(signs.residuals) > far) & (self.sums[:, Sum.READINGS] > _LONG_OFF)
+        if found.any():
+            lately = sliding_window_view(np.append(signs.earlier[2:], signs.residuals), LATELY)
+            found &= 2 * (lately * side[:, None] > far[:, None]).sum(axis=1) > LATELY
+        return found
 
     def after(self, rows: int, window: Window, start: int) -> Spell:
         """The spell after that many of the rows, which began at `start` in the window."""

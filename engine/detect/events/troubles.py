@@ -35,7 +35,9 @@ class Troubles:
     def in_order(self) -> list[Trouble]:
         """As they are tried in one row; `Look.settled` relies on red rows being second."""
         found = [self._runs(), self._red_rows(), self._leaps()]
-        return [*found, self._drifts(), self._slow_drifts()] if self.look.drifting else found
+        if self.look.drifting:
+            found += [self._outgrowths(), self._drifts(), self._slow_drifts()]
+        return found
 
     @cached_property
     def slow_course(self) -> tuple[Ints, Ints]:
@@ -114,6 +116,23 @@ class Troubles:
             return [make.of_leap(leaping)]
 
         return np.any([np.zeros(len(look), dtype=bool), *(rows for _, rows in leaps)], 0), onsets
+
+    def _outgrowths(self) -> Trouble:
+        """A station with a small lasting bias goes far beyond it, in no single leap."""
+        look = self.look
+        upset = any(fault.is_upset for fault in look.faults)
+        grown = [] if upset else [(one, one.outgrowths()) for _, one in self.courses]
+
+        def onsets(make: Onsets) -> list[Onset]:
+            i = make.at - look.start
+            growing = [
+                (replace(one.spell, last=one.means[i]), one.residuals[i])
+                for one, rows in grown
+                if rows[i]
+            ]
+            return [make.of_leap(growing)]
+
+        return np.any([np.zeros(len(look), dtype=bool), *(rows for _, rows in grown)], 0), onsets
 
     def _drifts(self) -> Trouble:
         """A smoothed reading, or those of many stations, stay beyond their limit."""

@@ -10,6 +10,7 @@ from engine.stats.following.departures import Departure, Places
 from engine.stats.following.learning import Learnt, Lesson
 from engine.stats.following.signals import Rules, signals
 from engine.stats.following.suspicion import Outcome, Wake, followed
+from engine.stats.products import one_thread
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +40,9 @@ def course(z: Floats, places: Places, rules: Rules, past: Past) -> tuple[Outcome
     at, found = 0, dict[tuple[int, int], Departure]()
     while at < len(z):
         part = slice(at, at := min(len(z), at + past.left))
-        outcome, past = _within_a_lesson(np.ascontiguousarray(z[part]), places[part], rules, past)
+        with one_thread():
+            block = np.ascontiguousarray(z[part])
+            outcome, past = _within_a_lesson(block, places[part], rules, past)
         ratios[part], limits[part] = outcome.ratios, outcome.limits
         residuals[part] = outcome.residuals
         found |= {(one.raised, one.station): one for one in outcome.departures}

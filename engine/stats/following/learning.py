@@ -4,6 +4,7 @@ The model changes only at the end of a lesson, so every row is judged by one tha
 Within a lesson rows are added up as whole numbers, which makes the sums the same in any order.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -23,6 +24,7 @@ _PULL = 8.0  # sd; a row that is further out teaches no more than one so far out
 _LEAST_ROWS, _LEAST_WORTH = 100, 4  # before which a band of a station has no limit
 _GRAIN = 1_024  # parts of an sd that a reading is rounded to
 _BINS, _PER_OCTAVE, _LOWEST_OCTAVE = 48, 3, -7  # of the sizes of residuals, in sd
+_HIGHEST = 2.0 ** (_LOWEST_OCTAVE + (_BINS - 0.5) / _PER_OCTAVE)  # in the last bin
 _ROWS_PER_VALUE = np.maximum(REACH / 4, 1)
 
 
@@ -49,16 +51,18 @@ class Lesson:
         used: Mask = np.logical_or.reduce(~filled, axis=2)
         pull = _PULL / np.maximum(np.abs(u).max(axis=2), _PULL)
         u = np.rint(u * (_GRAIN * pull * used)[..., None])
-        octaves = np.log2(np.maximum(np.abs(terms), 2.0**_LOWEST_OCTAVE)) - _LOWEST_OCTAVE
-        bins = np.minimum(octaves * _PER_OCTAVE, _BINS - 1)
-        bins += _BINS * np.arange(self.values.size).reshape(BANDS, 1, -1)
-        sizes = np.bincount(bins[~np.isnan(bins)].astype(np.int64), minlength=self.sizes.size)
+        # In single precision, which is twice as quick. A NaN goes to a bin past the last.
+        magnitudes = np.clip(np.abs(terms), 2.0**_LOWEST_OCTAVE, _HIGHEST).astype(np.float32)
+        octaves = np.log(magnitudes) / math.log(2) - _LOWEST_OCTAVE
+        bins = np.fmin(octaves * _PER_OCTAVE, _BINS).astype(np.int64)
+        bins += (_BINS + 1) * np.arange(self.values.size).reshape(BANDS, 1, -1)
+        sizes = np.bincount(bins.ravel(), minlength=self.values.size * (_BINS + 1))
         return Lesson(
             self.rows + used.sum(axis=1),
             self.filled + (filled & used[..., None]).sum(axis=1),
             self.values + u.sum(axis=1),
             self.products + u.mT @ u,
-            self.sizes + sizes.reshape(self.sizes.shape),
+            self.sizes + sizes.reshape(BANDS, -1, _BINS + 1)[..., :_BINS],
             _widened(self.reach, levels),
         )
 

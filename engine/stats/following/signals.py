@@ -63,16 +63,16 @@ def signals(d: Floats, learnt: Learnt, rules: Rules, roughness: Floats) -> Signa
         np.where(rules.judged & (not rules.trusting), one, np.nan)
         for one in (wide, np.minimum(tame, wide))
     )
-    found = [
-        implied_by_the_innocent(d[b], learnt.precisions[b], tame[b], rules.deadbands)
-        for b in range(BANDS)
-    ]
-    values, sds = map(np.array, zip(*found, strict=True))
+    values, sds = np.empty_like(d), np.empty_like(d)
+    for b in range(BANDS):
+        values[b], sds[b] = implied_by_the_innocent(
+            d[b], learnt.precisions[b], tame[b], rules.deadbands
+        )
     residuals, level_sds = d - values, sds[HAS_LEVEL]
-    squares = np.minimum(np.abs(residuals) / sds, 100.0) ** 2
-    rough = smoothed(
-        np.nan_to_num(np.minimum(squares[STEP], _ROUGHEST), nan=1), _ROUGH_SPAN, roughness
-    )
+    # These only weigh how much room to give, which single precision does in half the time.
+    squares = np.square(np.clip(residuals / sds, -100.0, 100.0), dtype=np.float32)
+    steps = np.where(np.isnan(squares[STEP]), 1, np.minimum(squares[STEP], _ROUGHEST))
+    rough = smoothed(steps, _ROUGH_SPAN, roughness)
     sds[~HAS_LEVEL] *= np.sqrt(np.maximum(rough[:-1], 1))
     if p > 2:
         sds *= _typical_of_the_rest(squares) ** _SWAY
@@ -86,13 +86,13 @@ def signals(d: Floats, learnt: Learnt, rules: Rules, roughness: Floats) -> Signa
     outside = np.minimum(beyond, np.abs(residuals[HAS_LEVEL])) > _OUTSIDE * (high - low)
     limits[HAS_LEVEL] = np.minimum(limits[HAS_LEVEL], np.where(outside, unusual, np.inf))
     limits[LEVEL] = np.fmin(limits[LEVEL], rules.ceilings)
-    limits = np.maximum(np.nan_to_num(limits, nan=np.inf, posinf=np.inf), rules.deadbands)
+    limits = np.maximum(np.fmin(limits, np.inf), rules.deadbands)
     return Signals(values, residuals, residuals / sds, limits, level_sds[0], rough[-1])
 
 
 def _typical_of_the_rest(squares: Floats) -> Floats:
     """For each of the terms (..., p): a mean of the others that no few of them sway; at least 1."""
-    logs, others = np.nan_to_num(np.log1p(squares)), (~np.isnan(squares)).sum(-1, keepdims=True) - 1
-    return np.maximum(
-        np.expm1((logs.sum(axis=-1, keepdims=True) - logs) / np.maximum(others, 1)), 1
-    )
+    logs = np.log(1 + np.fmax(squares, 0))
+    others = np.count_nonzero(~np.isnan(squares), axis=-1, keepdims=True).astype(logs.dtype) - 1
+    means = (logs.sum(axis=-1, keepdims=True) - logs) / np.maximum(others, 1)
+    return np.maximum(np.exp(means) - 1, 1)

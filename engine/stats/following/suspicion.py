@@ -44,10 +44,13 @@ def followed(
     seen: Signals, places: Places, first: int, rules: Rules, going: list[Departure], wake: Wake
 ) -> tuple[Outcome, Mask, Wake]:
     """Of rows from the point `first` on. Also the readings (n, p) that are under suspicion."""
-    ratios = np.nan_to_num(seen.residuals / seen.limits)
+    ratios = seen.residuals / seen.limits
+    ratios[np.isnan(ratios)] = 0.0
     sizes, (_, n, p) = np.abs(ratios), ratios.shape
-    sides = np.sign(ratios) * (sizes > STIR)
-    changed = sides != np.concatenate([wake.side[:, None], sides[:, :-1]], axis=1)
+    sides = (ratios > STIR).astype(np.int8) - (ratios < -STIR)
+    changed = np.concatenate(
+        [sides[:, :1] != wake.side[:, None], sides[:, 1:] != sides[:, :-1]], axis=1
+    )
     level = seen.residuals[SMOOTHED_LEVEL]
     level = np.nan_to_num(np.where(np.isnan(level), seen.residuals[LEVEL], level))
 
@@ -66,7 +69,8 @@ def followed(
         station = _Station(j, trace, starts, echo[:, j], until[:, j], outcome, suspect[:, j])
         station.follow([one for one in going if one.station == j])
     last = np.where(changed.any(axis=1), n - 1 - changed[:, ::-1].argmax(axis=1), -1)
-    return outcome, suspect, Wake(sides[:, -1], since(last, np.arange(p), wake.since), echo, until)
+    after = Wake(sides[:, -1].astype(float), since(last, np.arange(p), wake.since), echo, until)
+    return outcome, suspect, after
 
 
 def _if_healthy(seen: Signals, sizes: Floats) -> Outcome:

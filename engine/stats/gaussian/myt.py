@@ -11,7 +11,7 @@ from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.covariance import correlation_of
 from engine.stats.gaussian.gaps import fill_gaps, gap_groups, with_gaps_filled
 from engine.stats.limits.laws import Law
-from engine.stats.products import product
+from engine.stats.products import padded, product, product_into
 
 _MOST_ASIDE = 4  # stations in one row; where more are off, they are judged as they stand
 
@@ -106,17 +106,21 @@ def implied(d: Floats, unknown: Mask, precision: Floats) -> tuple[Floats, Floats
 
     The cells of `d` (n, p) that are `unknown` imply nothing, but get their own numbers too.
     """
-    filled, diagonal = np.where(unknown, 0.0, d), np.tile(np.diag(precision), (len(d), 1))
-    filled = np.ascontiguousarray(filled)
-    g = np.vecmat(filled, precision)  # row by row, so that no rounding depends on the batch
-    if (rows := unknown.any(axis=1)).any():
+    (n, p), rows = d.shape, unknown.any(axis=1)
+    filled = np.zeros((padded(n), p))
+    np.copyto(filled[:n], d, where=~unknown)
+    filled, g = filled[:n], product_into(filled, precision, np.empty_like(filled))[:n]
+    variances = np.tile(1 / np.diag(precision), (n, 1))
+    if rows.any():
         for group in gap_groups(unknown, precision):
             group.fill(filled, g)
             cells = group.rows[:, None], group.absent[group.pattern]
-            diagonal[group.rows] -= group.lost_precision(precision)
-            diagonal[cells] = 1 / np.diagonal(group.covariance, axis1=1, axis2=2)[group.pattern]
+            diagonal = np.diag(precision) - group.lost_precision(precision)
+            variances[group.rows] = 1 / np.where(unknown[group.rows], 1.0, diagonal)
+            variances[cells] = np.diagonal(group.covariance, axis1=1, axis2=2)[group.pattern]
+        # Row by row, so that no rounding depends on the batch.
         g[rows] = np.vecmat(filled[rows], precision) * ~unknown[rows]
-    return filled - g / diagonal, diagonal**-0.5
+    return filled - g * variances, np.sqrt(variances)
 
 
 def implied_by_the_innocent(
@@ -126,10 +130,11 @@ def implied_by_the_innocent(
 
     d: (n, p) with NaN in gaps. limits: (p,) in sd; NaN for a station that is never set aside.
     """
-    unknown, rows = np.isnan(d), np.arange(len(d))
+    unknown, watched = np.isnan(d), ~np.isnan(limits)
     values, sds = implied(d, unknown, precision)
-    for _ in range(min(_MOST_ASIDE, d.shape[1] - 1)):
-        sizes = np.where(unknown[rows] | np.isnan(limits), 0.0, np.abs(d[rows] - values[rows]))
+    rows = np.flatnonzero((np.abs(d - values) > limits * sds).any(axis=1))
+    for _ in range(min(_MOST_ASIDE, d.shape[1] - 1) if rows.size else 0):
+        sizes = np.where(watched & ~unknown[rows], np.abs(d[rows] - values[rows]), 0.0)
         beyond = (sizes > np.maximum(limits * sds[rows], deadbands)).any(axis=1)
         if not (rows := rows[beyond]).size:
             break
