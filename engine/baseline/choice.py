@@ -73,7 +73,7 @@ def _among(points: Points, stations: list[str], spec: Spec) -> Reference:
     n, infer = len(points), spec.method == "auto" and not spec.subgroup
     plain, follows = Adjusting(points, habits_of(points, stations, spec, infer=infer)), spec.follow
     if follows is None:
-        follows = may_follow(spec, len(stations)) and plain.never_settles(np.arange(n))
+        follows = may_follow(spec, n, len(stations)) and plain.never_settles(np.arange(n))
     if follows:
         last = max(n // _FOLLOWED_FROM, min(n, LEAST_ROWS))
         reason = "the plant never settles, so these are only where the baseline starts to learn"

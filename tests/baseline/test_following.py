@@ -1,5 +1,6 @@
 """A baseline that follows a plant which never settles."""
 
+from datetime import timedelta
 from itertools import pairwise
 
 import numpy as np
@@ -36,6 +37,16 @@ def test_it_is_chosen_for_seasons_and_not_for_a_steady_plant_with_a_fault(plant,
     assert not study.baseline.follows and study.scores["out_of_control"][2_500:].mean() > 0.95
     assert engine.fit(x[:2_000], follow=True).follows
     assert not engine.fit(plant[1], follow=False).follows
+
+
+@pytest.mark.parametrize(("days", "per_day"), [(14, 24), (7, 96)])
+def test_a_short_reference_follows_if_it_shows_a_daily_cycle(rng, days, per_day):
+    rows = simulated.seasons(rng, 365, per_day)
+    baseline = engine.fit(rows[: days * per_day])
+    assert baseline.follows and baseline.score(rows)["out_of_control"].mean() < 0.01
+    for phi in (0.5, 0.95, 0.995):
+        steady = simulated.timed(simulated.rows(rng, days * per_day, 6, phi), timedelta(hours=1))
+        assert not engine.fit(steady).follows
 
 
 def test_a_bias_is_red_where_it_starts_and_one_open_event_with_its_size(plant):

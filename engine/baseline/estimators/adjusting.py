@@ -23,6 +23,7 @@ from engine.stats.limits.own import SHARES
 from engine.stats.series import habits, settling
 from engine.stats.series.order import spread_blocks
 
+_DAY = 86_400e6  # microseconds
 _FIRST_READINGS = 30
 _SPREAD_ERROR = 3.0  # over the root of its readings: how far a robust sd may fall short
 _MOVES = 1.5  # times the usual move of a station that keeps still, which is one count further
@@ -52,25 +53,21 @@ class Adjusting:
 
     def never_settles(self, at: Ints) -> bool:
         """Going by the measured stations in the points `at`, less what any drivers explain."""
-        if len(at) < settling.LEAST_ROWS:
-            return False
         at = at[spread_blocks(len(at), settling.STUDIED_ROWS, settling.STRETCHES[0])]
         some, at = replace(self, points=self.points[at]), np.arange(len(at))
-        measured = [j for j, one in enumerate(self.habits) if not one.is_alone]
+        if not (measured := [j for j, one in enumerate(self.habits) if not one.is_alone]):
+            return False
+        plain, days = some._converted(lambda _: True), some.points.times() / _DAY
+        slow = settling.moves_slowly(plain.points.finite()[:, measured])
 
         def restless(left: Adjusting) -> bool:
-            return settling.never_settles(left.points.finite()[:, measured])
+            x = left.points.finite()[:, measured]
+            return settling.has_daily_cycle(x, days) or (slow and settling.never_settles(x))
 
-        plain = some._converted(lambda _: True)
-        if not (
-            measured
-            and settling.moves_slowly(plain.points.finite()[:, measured])
-            and restless(plain)
-        ):
+        if not restless(plain):
             return False
-        return not any(one.role.drives for one in self.habits) or restless(
-            some.for_fixed(at, DEFAULT_ALPHA)
-        )
+        driven = any(one.role.drives for one in self.habits)
+        return not driven or restless(some.for_fixed(at, DEFAULT_ALPHA))
 
     def for_following(self, at: Ints, alpha: float) -> "Adjusting":
         """It learns the effects of settings and the like as it goes, so they need no curves."""

@@ -67,7 +67,9 @@ class Method:
         plain = Adjusting(points, habits)
         follows = spec.follow
         if follows is None:
-            follows = infer and may_follow(spec, len(self.stations)) and plain.never_settles(at)
+            follows = (
+                infer and may_follow(spec, len(at), len(self.stations)) and plain.never_settles(at)
+            )
         if follows:
             adjusting = plain.for_following(at, alpha)
             fitted = following.fit(adjusting, at, alpha, spec.off_delay)
@@ -166,10 +168,10 @@ class Method:
         return replace(chart, alpha=lesson.alpha, checks=(*own, *added))
 
 
-def may_follow(spec: Spec, stations: int) -> bool:
-    """Whether a baseline with these choices, and so many stations, follows its plant unasked."""
+def may_follow(spec: Spec, rows: int, stations: int) -> bool:
+    """Whether a baseline of that size and with these choices can follow its plant unasked."""
     plain = not (spec.by or spec.checks) and _name_of(spec) == "auto"
-    return plain and stations <= following.MOST_UNASKED
+    return plain and rows >= following.LEAST_ROWS and stations <= following.MOST_UNASKED
 
 
 def weights_of(table: Table, weights: Any) -> Floats | None:

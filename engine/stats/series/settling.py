@@ -4,6 +4,7 @@ Each station is forecast from its last few readings, by one rule for the whole r
 holds still, the errors of one stretch then have the same mean and size as those of the stretch
 before, but for chance, and no cycle; and the readings stay near that stretch's level. A fault
 spoils that once or twice, which a median ignores. Weather, load and seasons do so all along.
+A daily cycle is the sign of those too, and shows long before any season does.
 """
 
 import numpy as np
@@ -21,6 +22,9 @@ _SURE, _LEAST_EXCESS = 3.0, 0.3  # sd of that estimate, and what is allowed on t
 _ADRIFT = 1.0  # sd within a stretch, that two in three of its moves to the next one pass
 _SLOW_ROWS, _SLOW = 24, 0.3  # rows, and the share of the variance that is in their means
 _RESTLESS = 1 / 3  # the share of the stations that make a plant so
+_LEAST_DAYS, _LEAST_PER_DAY = 7, 4
+_DAILY = 0.1  # of the variance; a cycle with less hardly moves a limit
+_CHANCE = 1e-4  # that a station without a daily cycle seems to have one
 
 
 def never_settles(x: Floats) -> bool:
@@ -29,6 +33,28 @@ def never_settles(x: Floats) -> bool:
         return False
     found = restlessness(x)
     return bool(found.size and np.mean(found > 1) >= _RESTLESS)
+
+
+def has_daily_cycle(x: Floats, days: Floats) -> bool:
+    """Of readings (n, p) at times (n,) in `days`, which are NaN if unknown.
+
+    A station has one if its steps have the same 24-hour harmonic day after day, by an F test, and
+    that is a fair part of its variance.
+    """
+    x, days = x[known := ~np.isnan(days)], days[known]
+    if len(x) < _LEAST_DAYS * _LEAST_PER_DAY:
+        return False
+    _, which, counts = np.unique(np.floor(days - days[0]), return_inverse=True, return_counts=True)
+    if (n := np.count_nonzero(whole := counts >= _LEAST_PER_DAY)) < _LEAST_DAYS:
+        return False
+    wave, z = np.exp(2j * np.pi * (days % 1))[:, None], centred_or_zero(x)
+    harmonics = np.zeros((len(counts), x.shape[1]), complex)
+    np.add.at(harmonics, which[1:], centred_or_zero(np.diff(x, axis=0)) * wave[1:])
+    limit = (n - 1) * (_CHANCE ** (-1 / (n - 1)) - 1)  # of F(2, 2n − 2)
+    mean, scatter = harmonics[whole].mean(axis=0), harmonics[whole].var(axis=0, ddof=1)
+    recurs = n * np.abs(mean) ** 2 > limit * scatter
+    matters = 2 * np.abs((z * wave).mean(axis=0)) ** 2 > _DAILY * (z**2).mean(axis=0)
+    return bool(np.mean(recurs & matters) >= _RESTLESS)
 
 
 def moves_slowly(x: Floats) -> bool:
