@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from engine.stats.arrays import Floats
+from engine.stats.arrays import Floats, Mask
 
-_MOST_DECIMALS = 9
+MOST_DECIMALS = 9
 _RECURRING = 3  # times that a step is taken, before it counts as the instrument's own
 
 
@@ -15,12 +15,15 @@ def decimal_step(x: Floats) -> Floats:
     [0.01, 1.0, 0.0]
     """
     steps, rows = np.zeros(len(x)), np.arange(len(x))
-    for decimals in range(_MOST_DECIMALS, -1, -1):
-        scaled = x[rows] * 10.0**decimals
-        uneven = np.abs(scaled - np.rint(scaled)) > 8 * np.spacing(np.abs(scaled))
-        rows = rows[~uneven.any(axis=1)]
+    for decimals in range(MOST_DECIMALS, -1, -1):
+        rows = rows[~is_uneven(x[rows] * 10.0**decimals).any(axis=1)]
         steps[rows] = 10.0**-decimals
     return steps
+
+
+def is_uneven(x: Floats) -> Mask:
+    """Whether each is further from a whole number than the rounding of floats explains."""
+    return np.abs(x - np.rint(x)) > 8 * np.spacing(np.abs(x))
 
 
 def resolution(readings: Floats) -> float:

@@ -1,17 +1,16 @@
 """A baseline that follows a plant which never settles."""
 
 from datetime import timedelta
-from itertools import pairwise
 
 import numpy as np
 import polars as pl
 import pytest
+from batches import assert_same_in_batches
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import engine
 from benchmarks import plants, seasons, simulated
-from engine.detect.event_table import in_order
 
 REFERENCE, NOISE = 3_000, 0.3
 
@@ -91,6 +90,13 @@ def test_a_new_operating_point_with_the_relations_intact_is_no_fault(plant):
     assert not study.events["notable"].any() and study.verdict.state == "in control"
 
 
+def test_an_absurd_reading_is_quoted_as_it_is(plant):
+    baseline, rows = plant
+    event = baseline.events(added(rows, "x5", 1_000, np.array([1e30]))).filter("notable")
+    assert event["start_row", "end_row", "reading"].rows() == [(1_000, 1_000, 1e30)]
+    assert event["expected"][0] == pytest.approx(rows["x5"][999], abs=4 * NOISE)
+
+
 def test_a_station_that_starts_late_is_watched_from_then_on(plant):
     rows = simulated.seasons(np.random.default_rng(4), 45)
     rows = added(added(rows, "x6", 1, np.full(3_000, np.nan)), "x6", 6_000, np.array([10.0]))
@@ -109,14 +115,7 @@ def test_batches_and_saved_states_never_change_a_result(plant, cuts, seed):
         x2=pl.when(pl.int_range(pl.len()).is_between(700, 760)).then(60.0).otherwise("x2")
     )
     rows = rows.filter(~pl.int_range(pl.len()).is_between(900, 950))
-    state, scores, events = baseline.start(), [], []
-    for batch in [*(rows[a:b] for a, b in pairwise([0, *sorted(cuts), 1_500])), None]:
-        step = baseline.step(state, batch)
-        state = engine.State.load(step.state.to_json())
-        scores.append(step.scores)
-        events.append(step.events)
-    assert pl.concat([one for one in scores if one.height]).equals(baseline.score(rows))
-    assert in_order(pl.concat([one for one in events if one.height])).equals(baseline.events(rows))
+    assert_same_in_batches(baseline, rows, cuts)
 
 
 def test_the_baseline_for_later_rows_has_learnt_the_whole_study():

@@ -1,14 +1,16 @@
 """Kinds of station, drivers, deadbands and limits per station, on a plant that holds still."""
 
-from itertools import pairwise
+from functools import cache
 
 import numpy as np
 import polars as pl
 import pytest
+from batches import assert_same_in_batches
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import engine
 from benchmarks import plants, simulated
-from engine.detect.event_table import in_order
 
 N, HALF = 8_000, 4_000
 ROW = np.arange(N)
@@ -80,17 +82,22 @@ def test_adjusted_stations_give_one_result_in_any_batches(rng):
     rows = rows[HALF:].with_columns(
         pl.col("heater", "x1") + 9 * (pl.int_range(pl.len()) // 50 == 9)
     )
-    state, scores, events = baseline.start(), [], []
-    for batch in [
-        *(rows[a:b] for a, b in pairwise([0, 1, 2, 451, 452, 470, 500, 2_000, HALF])),
-        None,
-    ]:
-        step = baseline.step(state, batch)
-        state = engine.State.load(step.state.to_json())
-        scores.append(step.scores)
-        events.append(step.events)
-    assert pl.concat([one for one in scores if one.height]).equals(baseline.score(rows))
-    assert in_order(pl.concat([one for one in events if one.height])).equals(baseline.events(rows))
+    assert_same_in_batches(baseline, rows, [1, 2, 451, 452, 470, 500, 2_000])
+
+
+@settings(max_examples=8)
+@given(cuts=st.sets(st.integers(1, 399), min_size=1, max_size=25), seed=st.integers(0, 99))
+def test_a_jumpy_driver_and_round_readings_give_one_result_in_any_batches(cuts, seed):
+    (baseline, rows), rng = driven_by_weather(), np.random.default_rng(seed)
+    jumps = np.cumsum(rng.choice([0, 9, -9], 400, p=[0.96, 0.02, 0.02]))
+    rows = rows.with_columns(pl.col("x1") + jumps, pl.col("x3").round(0))
+    assert_same_in_batches(baseline, rows, cuts)
+
+
+@cache
+def driven_by_weather():
+    rows = simulated.seasons(np.random.default_rng(1), 32)
+    return fitted(rows, drivers=["x1", "x2"], follow=False), rows[HALF : HALF + 400]
 
 
 def test_a_new_setpoint_is_new_conditions_and_no_fault(rng):
@@ -127,6 +134,34 @@ def test_a_drivers_own_jump_and_freeze_are_reported(rng, follow):
     held = pl.when(pl.int_range(pl.len()).is_between(5_020, 5_150)).then(None).otherwise("wind")
     events = baseline.events(rows.with_columns(wind=held.forward_fill())[HALF:])
     assert events.filter(kind="flat")["suspects", "start_row"].rows() == [(["wind"], 1_021)]
+
+
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize(("size", "length"), [(-8, 300), (30, 5), (30, 3_000)])
+def test_a_biased_driver_is_blamed_and_the_stations_that_it_drives_are_not(
+    rng, follow, size, length
+):
+    rows = simulated.seasons(rng, 56)[:N]
+    baseline = fitted(rows, drivers=["x1", "x2"], follow=follow)
+    [event] = found(baseline, rows, "x1", size, 1_001, length).to_dicts()
+    assert (event["suspects"], event["start_row"]) == (["x1"], 1_001)
+    assert event["end_row"] == 1_000 + length and event["offset"] == pytest.approx(size, abs=2)
+
+
+def test_a_jump_that_the_driven_stations_follow_does_not_last(rng):
+    rows, later = simulated.seasons(rng, 56)[:N], ROW >= HALF + 1_000
+    baseline = fitted(rows, drivers=["x1", "x2"], follow=False)
+    gains = zip(baseline.stations, [0, 1, 0.1, 0.3, 0.6, 0.2, 0.5, 0.9], strict=True)
+    rows = rows.with_columns(pl.col(name) - 12 * gain * later for name, gain in gains)
+    assert not baseline.score(rows[HALF:])["out_of_control"][1_002:].any()
+
+
+def test_repeats_that_come_of_fewer_decimals_are_not_a_stuck_station(rng):
+    rows = simulated.seasons(rng, 56)[:N]
+    baseline, later = fitted(rows), rows[HALF:]
+    assert baseline.events(later.with_columns(pl.exclude("time").round(0))).is_empty()
+    stuck = later.with_columns(x4=pl.when(pl.int_range(pl.len()) < 500).then("x4").otherwise(20.0))
+    assert baseline.events(stuck).filter(kind="flat")["suspects"].to_list() == [["x4"]]
 
 
 def test_the_wind_turbine_and_the_array_under_snow(shared):

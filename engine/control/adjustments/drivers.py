@@ -1,10 +1,12 @@
 """Drivers: their effects are taken out of the other stations, and their own jumps judged."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+from functools import partial
 
 import numpy as np
 
 from engine.control.adjustments.adjustment import Adjusted, Adjustment, lately, nothing_lately
+from engine.control.adjustments.bias import Bias
 from engine.control.part import Memory
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints, Mask
@@ -14,6 +16,7 @@ from engine.stored.records import Count, Number, Positive, Record, require, requ
 
 LAGS = 3  # the median of so many readings is not moved by a spike
 NEVER = 1e100  # the limit of a driver that may jump as it likes
+_TELLING = 2.0  # a logarithm of odds; about what one station gives by being 4 sd off, not 1
 _CEILING = 5.5  # robust sd about its curve, past which a driven station is off however often it is
 
 
@@ -68,12 +71,12 @@ class Drivers(Adjustment):
     """Its stations are the k drivers, then those of the `curves`.
 
     A driver that is missing, has just jumped or is stuck explains nothing, and the stations that
-    it drives are given that much more room. So are they where it is outside its old range.
+    it drives are given that much more room. So are they where it is outside its old range. After a
+    jump that they do not follow, the driver is taken to be biased by that much until they do.
     """
 
     name = "drivers"
     Fitted = _Fitted
-    remembered_rows = LAGS
 
     basis: Basis
     means: Floats  # (m,) of its functions in the reference
@@ -81,6 +84,10 @@ class Drivers(Adjustment):
     jumps: Floats  # (k,) the limit of each driver's `steps`
     moving: Mask  # (k,) those that never kept one value for more than LAGS rows
     gap: int | None  # microseconds between rows, past which a step says nothing
+
+    @property
+    def remembered_rows(self) -> float:  # type: ignore[override]
+        return np.inf if (self.jumps < NEVER).any() else LAGS
 
     @property
     def limits(self) -> dict[str, float]:
@@ -93,28 +100,73 @@ class Drivers(Adjustment):
         return {curve.station: _CEILING * curve.typical for curve in self.curves}
 
     def start(self) -> Memory:
-        return nothing_lately(LAGS, len(self.jumps))
+        k = len(self.jumps)
+        return nothing_lately(LAGS, k) | {"jumping": np.zeros(k), "biases": np.zeros((k, 3))}
 
     def accepts(self, memory: Memory) -> bool:
-        return super().accepts(memory) and not np.isnan(memory["last"][0])
+        return super().accepts(memory) and not (
+            np.isnan(memory["last"][0]) or np.isnan(memory["biases"]).any()
+        )
 
     def adjusted(self, points: Points, at: Ints, memory: Memory) -> Adjusted:
-        x = points.finite()[:, at[: len(self.jumps)]]
+        x, driven = np.hsplit(points.finite()[:, at], [len(self.jumps)])
         earlier, after = lately(x, points, self.gap, memory)
         step = steps(x, earlier, self.basis.angles)
-        stuck = self.moving & (earlier == x).all(axis=0)
-        trusted = np.where(stuck | (np.abs(step) > self.jumps), np.nan, x)
-        features = np.nan_to_num(self.basis.values(trusted)[0] - self.means, posinf=0, neginf=0)
-        doubt = np.where(np.isnan(trusted), 2.0, np.minimum(self.basis.beyond(trusted), 1e6))
-        shifts = [x - np.where(self.jumps < NEVER, np.nan_to_num(step), 0.0)]
-        gains = [np.ones(x.shape)]
-        for curve in self.curves:
-            expected = np.clip(curve.level + np.vecdot(features, curve.weights), *curve.bounds)
-            spread = np.interp(expected, *curve.spreads)
-            gain = np.hypot(spread, np.linalg.norm(doubt * curve.effects, axis=1)) / curve.typical
-            shifts.append(expected - gain * curve.level)
-            gains.append(gain)
-        return Adjusted(points.adjusted(at, np.column_stack(shifts), np.column_stack(gains)), after)
+        stuck, jumping = self.moving & (earlier == x).all(axis=0), np.abs(step) > self.jumps
+        suspected, biased, biases = self._biases(x, driven, step, jumping, memory)
+        returns = jumping & ~biased & (np.abs(suspected + step) < self.jumps)
+        step, bias = np.where(returns, suspected + step, step), suspected * biased
+        errors = np.where(biased & ~jumping, bias, np.nan_to_num(step) * (self.jumps < NEVER))
+        trusted = np.where(stuck | (jumping & ~returns), np.nan, x - bias)
+        # The size of a bias is as unsure as one step is. A driver's range is about four of its sd.
+        doubt = np.where(biased, 4 * self.jumps / self.basis.spans, 0.0)
+        expected, spreads = self._expected(trusted, doubt)
+        gains = spreads / [curve.typical for curve in self.curves]
+        shifts = expected - gains * [curve.level for curve in self.curves]
+        found = points.adjusted(
+            at, np.hstack([x - errors, shifts]), np.hstack([np.ones(x.shape), gains])
+        )
+        return Adjusted(found, after | {"jumping": 1.0 * jumping[-1], "biases": biases})
+
+    def _expected(self, drivers: Floats, doubt: Floats | float) -> tuple[Floats, Floats]:
+        """(n, curves) what the driven stations should read, and their sd about that.
+
+        The `drivers` (n, k) are in `doubt` by so many of their sd, and more if beyond their range.
+        """
+        features = np.nan_to_num(self.basis.values(drivers)[0] - self.means, posinf=0, neginf=0)
+        doubt = np.where(
+            np.isnan(drivers), 2.0, np.minimum(self.basis.beyond(drivers) + doubt, 1e6)
+        )
+        expected, spreads = np.empty((2, len(self.curves), len(drivers)))
+        for c, curve in enumerate(self.curves):
+            expected[c] = np.clip(curve.level + np.vecdot(features, curve.weights), *curve.bounds)
+            room = np.linalg.norm(doubt * curve.effects, axis=1)
+            spreads[c] = np.hypot(np.interp(expected[c], *curve.spreads), room)
+        return expected.T, spreads.T
+
+    def _biases(
+        self, x: Floats, driven: Floats, step: Floats, jumping: Mask, memory: Memory
+    ) -> tuple[Floats, Mask, Floats]:
+        """`Bias.course` of each of the drivers `x` (n, k), with the last as rows of numbers."""
+
+        def misfit(rows: slice, drivers: Floats) -> Floats:
+            """Minus the logarithm of a Cauchy likelihood, which no one station can sway."""
+            expected, spreads = self._expected(drivers, 0.0)
+            errors = np.log(np.hypot(spreads, driven[rows] - expected))
+            return np.ascontiguousarray(np.nan_to_num(2 * errors - np.log(spreads))).sum(axis=1)
+
+        def votes(k: int, rows: slice, size: float) -> Ints:
+            righted = x[rows] - size * (np.arange(x.shape[1]) == k)
+            gain = misfit(rows, x[rows]) - misfit(rows, righted)
+            return (gain > _TELLING).astype(np.int64) - (gain < -_TELLING)
+
+        begins = jumping & ~np.vstack([memory["jumping"] > 0, jumping[:-1]])
+        courses = [
+            Bias(*before).course(step[:, k], begins[:, k], partial(votes, k))
+            for k, before in enumerate(memory["biases"].tolist())
+        ]
+        sizes, shown, last = zip(*courses, strict=True)
+        return np.transpose(sizes), np.transpose(shown), np.array(list(map(astuple, last)))
 
     def implies(self, station: str) -> str | None:
         if station in self.stations[: len(self.jumps)]:

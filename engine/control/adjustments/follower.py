@@ -118,7 +118,7 @@ class Follower(Adjustment):
         found, past = course(z, Places(points.rows, times, clock, units), self.rules, _past(memory))
         # A station that only explains the others is as expected, whatever it reads.
         explains = ~self.rules.judged.any(axis=0)
-        shift = np.where(explains, x, x - self.scale * found.residuals)
+        shift = np.where(explains, x, self.center + self.scale * (z - found.residuals))
         sds = np.where(explains, 1e-3, found.limits / np.sqrt(Law(None).limit(self.rules.alpha, 1)))
         residuals = replace(points.adjusted(at, shift, self.scale * sds), ratios=found.ratios)
         after = _memory(past, np.array([points.rows[-1], times[-1], clock[-1]]))

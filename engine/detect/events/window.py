@@ -138,7 +138,11 @@ def window_of(
 ) -> tuple[Window, Memories, list[Run]]:
     """For points that follow `seen` others. Also the station checks' memories and runs after it."""
     x, first, times, smoothed = points.finite(), len(recent.rows), points.times(), None
-    found, after, still = runs_in(chart, points, points.readings(), memories, going)
+    trusted, red = points.readings(), np.flatnonzero(standing.severity > 1)
+    if red.size and not all(check.is_fault for check in chart.run_checks.values()):
+        trusted = trusted.copy()
+        trusted[red, standing.top[red]] = np.nan
+    found, after, still = runs_in(chart, points, trusted, memories, going)
     runs = [TooLong(one.run, first + one.first, first + one.stop) for one in found]
     if drift := chart.drift:
         silent = np.zeros(x.shape, dtype=bool, order="F")
