@@ -10,7 +10,7 @@ from engine.baseline.estimators.adjusting import Adjusting
 from engine.baseline.estimators.following import LEAST_ROWS
 from engine.baseline.estimators.method import may_follow
 from engine.baseline.estimators.roles import habits_of
-from engine.baseline.reference.sample import choose_stations
+from engine.baseline.reference.sample import watched_stations
 from engine.control.points import Points, label, points_of
 from engine.control.sensitivity import DEFAULT_ALPHA
 from engine.control.spec import Spec
@@ -55,7 +55,7 @@ def choose_reference(table: Table, spec: Spec | None = None) -> Reference:
     spec = spec or Spec()
     if spec.by:
         return _of_every_mode(label(table, spec.by, "tell the modes apart"))
-    stations = choose_stations(table, spec.stations, spec.subgroup)
+    stations = watched_stations(table, spec)
     points = points_of(table, stations)
     if spec.condition:
         points = points[spec.condition.holds(table).arg_true().to_numpy()]

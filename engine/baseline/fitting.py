@@ -12,7 +12,7 @@ from engine.baseline.estimators.fitted import Fitted
 from engine.baseline.estimators.method import Method
 from engine.baseline.promise import Trial
 from engine.baseline.reference.excerpt import Excerpt, excerpt_of
-from engine.baseline.reference.sample import choose_stations
+from engine.baseline.reference.sample import watched_stations
 from engine.control import sensitivity
 from engine.control.pauses import Pauses
 from engine.control.points import Points
@@ -56,9 +56,7 @@ def fit(
             f"The spec's reference ends in row {spec.rows[1]:,}, and this data has "
             f"{words.count(excerpt.length, 'row')}; give other rows, or spec.for_other_rows()."
         )
-    how = Method.of(
-        spec, table, choose_stations(table, spec.stations, spec.subgroup, spec.by, spec.weights)
-    )
+    how = Method.of(spec, table, watched_stations(table, spec))
     spec, chosen = how.spec, choose_rows(excerpt.length, spec.rows, spec.exclude_rows)
     at = np.flatnonzero(chosen[excerpt.rows - 1])
     everything = numbered(rows_of(table, spec, how.stations, table.layout), spec, excerpt.rows)

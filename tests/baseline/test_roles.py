@@ -8,6 +8,7 @@ import pytest
 from batches import assert_same_in_batches
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.signal import lfilter
 
 import engine
 from benchmarks import plants, simulated
@@ -105,6 +106,49 @@ def test_a_new_setpoint_is_new_conditions_and_no_fault(rng):
     events = fitted(rows).events(rows[HALF:])
     assert events.filter(kind="conditions")["suspects"][0].to_list() == ["setpoint"]
     assert not events["notable"].any()
+
+
+@pytest.mark.parametrize(
+    "response", [([0, 1], [1]), ([0.1], [1, -0.9]), ([0, 0, 0.05], [1, -1.7, 0.75])]
+)
+def test_a_station_may_take_its_time_to_reach_a_new_setpoint(rng, response):
+    """It is a row late, lags, or overshoots."""
+    setpoint = np.array([60.0, 80, 70])[ROW // 700 % 3]
+    oven = 70 + lfilter(*response, setpoint - 70) + 0.2 * rng.standard_normal(N)
+    baseline = fitted(rows := plant(rng, setpoint=setpoint, oven=oven))
+    [event] = found(baseline, rows, "oven", 3, 1_301).to_dicts()
+    assert (event["kind"], event["suspects"], event["start_row"]) == ("alarm", ["oven"], 1_301)
+    assert_same_in_batches(baseline, rows[HALF:].with_columns(pl.col("x1") + 9), [1, 200, 203])
+
+
+def pumped(rng, **more):
+    on = 1.0 * (ROW // 300 % 2 == 0)
+    flow = on * (40 + rng.standard_normal(N)) + 0.05 * rng.standard_normal(N)
+    return plant(rng, pump=on, flow=flow, **more)
+
+
+@pytest.mark.parametrize("follow", [False, True])
+def test_a_flow_that_stops_while_its_motor_runs_is_a_fault(rng, follow):
+    rows = pumped(rng).with_columns(amps=pl.col("pump") * rng.normal(12, 0.3, N))
+    baseline, stopped = fitted(rows, follow=follow), pl.int_range(N).is_between(4_850, 4_900)
+    assert found(baseline, rows).is_empty()
+    events = found(baseline, rows.with_columns(pl.col("flow") * (1 - 0.999 * stopped)))
+    assert events["suspects", "start_row"].rows() == [(["flow"], 851)]
+
+
+def test_a_label_with_a_role_is_a_station(rng):
+    rows = pumped(rng, kwh=np.cumsum(10 + rng.standard_normal(N)))
+    assert not {"pump", "kwh"} & set(engine.read(rows).stations)
+    baseline = fitted(rows, drivers=["Pump"], kinds={"kwh": "total"})
+    assert (baseline.kinds["pump"], baseline.kinds["kwh"]) == ("setting", "total")
+    assert found(baseline, rows, "flow", -40, 851)["suspects"].to_list() == [["flow"]]
+    assert "pump" in engine.study(rows, drivers=["pump"]).baseline.drivers
+
+
+def test_a_baseline_that_follows_watches_a_sample_with_few_readings(rng):
+    rows = plant(rng, lab=np.where(ROW % 50 == 0, rng.normal(5, 0.1, N), np.nan))
+    events = found(fitted(rows, follow=True), rows, "lab", 2, length=300)
+    assert events["suspects", "start_row"].rows() == [(["lab"], 1_001)]
 
 
 def turbine(rng):

@@ -57,7 +57,7 @@ class Adjusting:
         some, at = replace(self, points=self.points[at]), np.arange(len(at))
         if not (measured := [j for j, one in enumerate(self.habits) if not one.is_alone]):
             return False
-        plain, days = some._converted(lambda _: True), some.points.times() / _DAY
+        plain, days = some._converted(at, lambda _: True), some.points.times() / _DAY
         slow = settling.moves_slowly(plain.points.finite()[:, measured])
 
         def restless(left: Adjusting) -> bool:
@@ -121,11 +121,11 @@ class Adjusting:
 
     def _explained(self, at: Ints, drivers: list[Habit], alpha: float) -> "Adjusting":
         """A switched station is left as it is if the drivers tell when it is off."""
-        found = self._converted(lambda _: False)._driven(at, drivers, alpha)
+        found = self._converted(at, lambda _: False)._driven(at, drivers, alpha)
         taken = found.drivers.stations if found.drivers else ()
         if all(one.rest is None or one.name in taken for one in self.habits):
             return found
-        return self._converted(lambda one: one.name not in taken)._driven(at, drivers, alpha)
+        return self._converted(at, lambda one: one.name not in taken)._driven(at, drivers, alpha)
 
     def _then(self, adjustment: Adjustment, *notes: str) -> "Adjusting":
         points = adjustment.applied(self.points, self.stations, adjustment.start()).points
@@ -133,25 +133,31 @@ class Adjusting:
         done = (*self.adjustments, adjustment), (*self.notes, *notes)
         return Adjusting(replace(points, values=frame), self.habits, *done)
 
-    def _converted(self, which: Callable[[Habit], bool]) -> "Adjusting":
-        """With those of its angles, totals and switched stations converted."""
-        found: dict[str, tuple[Conversion, float, float]] = {}
+    def _converted(self, at: Ints, which: Callable[[Habit], bool]) -> "Adjusting":
+        """With those angles, totals and switched stations converted, as in the points `at`."""
+        found: dict[str, tuple[Conversion, float, float, float]] = {}
+        states: dict[str, Floats] = {}  # 1 while on, 0 while off
         for j, one in enumerate(self.habits):
             if one.is_empty:
                 continue
             if one.role.kind == TOTAL:
-                found[one.name] = "total", 0.0, 0.0
+                found[one.name] = "total", 0.0, 0.0, 0.0
             elif one.role.kind == ANGLE and not one.roams:
                 x = (x := self.points.columns([j]).finite())[~np.isnan(x)]
-                found[one.name] = "angle", habits.mean_angle(x), -180.0 * (x < 0).any()
+                found[one.name] = "angle", habits.mean_angle(x), -180.0 * (x < 0).any(), 0.0
             elif one.rest is not None and which(one):
-                found[one.name] = "switched", one.rest, 0.0
+                (rest, noise), x = one.rest, self.points.columns([j]).finite()[at, 0]
+                found[one.name] = "switched", rest, 0.0, noise
+                states[one.name] = np.heaviside(np.abs(x - rest) - noise, 0.0)
         if not found:
             return self
         conversions, *numbers = zip(*found.values(), strict=True)
-        values, lowest = np.array(numbers)
-        made = Conversions(tuple(found), conversions, values, lowest, usual_gap(self.points))
-        return self._then(made)
+        values, lowest, noises = np.array(numbers)
+        groups = np.array([list(found).index(_first_alike(name, states)) for name in found])
+        gap = usual_gap(self.points)
+        return self._then(
+            Conversions(tuple(found), conversions, values, lowest, noises, groups, gap)
+        )
 
     def _driven(self, at: Ints, drivers: list[Habit], alpha: float) -> "Adjusting":
         """With the effects of those drivers taken out, as the points `at` show them."""
@@ -161,3 +167,10 @@ class Adjusting:
         return self._then(
             found, f"The drivers are {words.names(found.limits, 30)}; they explain {explained}."
         )
+
+
+def _first_alike(name: str, states: dict[str, Floats]) -> str:
+    """The first station that is on and off in just the same rows as this one, gaps aside."""
+    own = states.get(name, np.nan)
+    alike = (other for other, state in states.items() if np.fmax.reduce(np.abs(state - own)) == 0)
+    return next(alike, name)

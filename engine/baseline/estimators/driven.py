@@ -9,7 +9,7 @@ from engine.control.adjustments.drivers import LAGS, NEVER, Curve, Drivers, step
 from engine.control.continuity import usual_gap
 from engine.control.kinds import SETTING
 from engine.control.points import Points
-from engine.stats.arrays import Floats, Ints
+from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.robust import curves
 from engine.stats.series.order import spread_blocks
 
@@ -51,17 +51,26 @@ def _jump_limit(driver: Habit, moves: Floats, alpha: float) -> float:
 
 def _curve(habit: Habit, features: Floats, owners: Ints, y: Floats) -> Curve | None:
     """None unless the drivers explain the station."""
-    features, y = features[~np.isnan(y)], y[~np.isnan(y)]
-    if not (used := curves.telling(features, owners, y)).any():
+    present = ~np.isnan(y)
+    if not (used := curves.telling(features[present], owners, readings := y[present])).any():
         return None
-    scale, weights = float(y.std()), np.zeros(len(used))
-    center = float(np.median(y))
-    found = scale * curves.median_fit(features[:, used], (y - center) / scale)
+    center, scale, weights = float(np.median(readings)), float(readings.std()), np.zeros(len(used))
+    found = scale * curves.median_fit(features[np.ix_(present, used)], (readings - center) / scale)
     level, weights[used] = center + found[0], found[1:]
-    bounds = np.where(np.isnan(ends := scale_ends(y)), [-NEVER, NEVER], ends)
-    expected = np.clip(level + features @ weights, *bounds)
-    spreads = curves.spreads_along(expected, y - expected)
-    typical = max(float(spreads[1].mean()), habit.role.deadband / 3, 1e-6 * scale)
-    spreads[1] = np.maximum(spreads[1], _FLOOR * typical)
-    parts = [features @ (weights * (owners == k).any(axis=1)) for k in range(owners.max() + 1)]
-    return Curve(habit.name, weights, level, bounds, spreads, typical, np.std(parts, axis=1))
+    bounds = np.where(np.isnan(ends := scale_ends(readings)), [-NEVER, NEVER], ends)
+    settled = np.clip(level + features @ weights, *bounds)
+
+    def spreads_in(rows: Mask) -> tuple[Floats, float]:
+        spreads = curves.spreads_along(settled[rows], (y - settled)[rows])
+        typical = max(float(spreads[1].mean()), habit.role.deadband / 3, 1e-6 * scale)
+        spreads[1] = np.maximum(spreads[1], _FLOOR * typical)
+        return spreads, typical
+
+    spreads, typical = spreads_in(present)
+    if (span := curves.lag_span(settled, y, np.interp(settled, *spreads))) > 1:
+        room = curves.trailing(settled, span, y[0])[1]
+        spreads, typical = spreads_in(present & (room <= np.median(room[present])))
+    parts = [
+        features[present] @ (weights * (owners == k).any(axis=1)) for k in range(owners.max() + 1)
+    ]
+    return Curve(habit.name, weights, level, bounds, spreads, typical, np.std(parts, axis=1), span)

@@ -38,7 +38,7 @@ class Habit:
     """A station's role, with all else that its readings show."""
 
     role: Role
-    rest: float | None = None  # what it reads when switched off
+    rest: tuple[float, float] | None = None  # what it reads when switched off, give or take
     roams: bool = False  # an angle that has no level
     still: bool = False  # it mostly keeps one value, which T² cannot weigh
     free: bool = False  # it was taken for a driver that no sensor reads, and may jump as it likes

@@ -9,6 +9,7 @@ import polars as pl
 
 from engine import words
 from engine.control.points import Points
+from engine.control.spec import Spec
 from engine.errors import FitError
 from engine.reading import Table
 from engine.stats.arrays import Floats, Ints, Mask
@@ -63,6 +64,16 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
     if not 0 < len(names) <= MOST_STATIONS:
         raise FitError(f"A baseline takes 1 to {MOST_STATIONS:,} stations, not {len(names):,}.")
     return names
+
+
+def watched_stations(table: Table, spec: Spec) -> list[str]:
+    """A label, such as an on/off flag, counts as a station once the spec gives it a role."""
+    names = choose_stations(table, spec.stations, spec.subgroup, spec.by, spec.weights)
+    if spec.stations is not None:
+        return names
+    asked = [*spec.drivers, *dict(spec.kinds)]
+    found = words.match_names(asked, [*table.stations, *table.labels.columns]).values()
+    return names + [name for name in dict.fromkeys(found) if name not in table.stations]
 
 
 def usable(

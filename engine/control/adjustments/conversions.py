@@ -20,6 +20,8 @@ class _Fitted(Record, frozen=True):
     conversions: tuple[Conversion, ...]
     values: Floats
     lowest: Floats
+    noise: Floats
+    groups: Ints
     gap: Count | None
 
 
@@ -27,7 +29,7 @@ class _Fitted(Record, frozen=True):
 class Conversions(Adjustment):
     """An angle is taken on the turn nearest to its mean, and a total as its rise in each row.
 
-    A switched station is not judged while it is off.
+    A switched station is not judged while it is off, unless one that always switches with it is on.
     """
 
     name = "conversions"
@@ -37,6 +39,8 @@ class Conversions(Adjustment):
     conversions: tuple[Conversion, ...]
     values: Floats  # an angle's mean; what a switched station reads when off
     lowest: Floats  # where an angle's scale begins: 0 or −180
+    noise: Floats  # how far from its value a switched station may read when off
+    groups: Ints  # the same for stations that always switch together
     gap: int | None  # microseconds between rows, past which a rise says nothing
 
     def start(self) -> Memory:
@@ -51,7 +55,8 @@ class Conversions(Adjustment):
         turns = np.nan_to_num(habits.TURN * np.rint((x - self.values) / habits.TURN))
         shift = np.select([what == "angle", what == "total"], [turns, before])
         unknown = np.where(what == "total", habits.resets(x, before), False)
-        unknown |= (what == "switched") & (x == self.values)
+        on = (what == "switched") & (np.abs(x - self.values) > self.noise)
+        unknown |= (what == "switched") & ~(on @ (self.groups == self.groups[:, None]))
         # Where there is nothing to judge, the reading is taken to be as expected.
         shift = np.where(unknown, np.nan, shift)
         return Adjusted(points.adjusted(at, shift), after)
@@ -66,5 +71,5 @@ class Conversions(Adjustment):
 
     def validate(self) -> None:
         require(len(self.conversions) == len(self.stations), "a conversion has no station")
-        for values in (self.values, self.lowest):
+        for values in (self.values, self.lowest, self.noise, self.groups):
             require_array(values, len(self.stations))

@@ -2,7 +2,9 @@
 
 from dataclasses import astuple, dataclass
 from functools import partial
+from typing import Annotated
 
+import msgspec
 import numpy as np
 
 from engine.control.adjustments.adjustment import Adjusted, Adjustment, lately, nothing_lately
@@ -10,7 +12,7 @@ from engine.control.adjustments.bias import Bias
 from engine.control.part import Memory
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.robust.curves import Basis
+from engine.stats.robust.curves import Basis, trailing
 from engine.stats.series.habits import wrapped
 from engine.stored.records import Count, Number, Positive, Record, require, require_array
 
@@ -37,6 +39,7 @@ class Curve:
     spreads: Floats  # (2, b) the sd about the curve, at some of its values
     typical: float  # the sd that the adjusted values have throughout
     effects: Floats  # (k,) the sd of each driver's part in it
+    span: float  # rows, of the moving average by which the station trails it; 1 if it does not
 
 
 class _CurveRecord(Record, frozen=True):
@@ -47,6 +50,7 @@ class _CurveRecord(Record, frozen=True):
     spreads: Floats
     typical: Positive
     effects: Floats
+    span: Annotated[float, msgspec.Meta(ge=1, le=1e6)]
 
 
 class _BasisRecord(Record, frozen=True):
@@ -87,7 +91,8 @@ class Drivers(Adjustment):
 
     @property
     def remembered_rows(self) -> float:  # type: ignore[override]
-        return np.inf if (self.jumps < NEVER).any() else LAGS
+        lasting = (self.jumps < NEVER).any() or any(curve.span > 1 for curve in self.curves)
+        return np.inf if lasting else LAGS
 
     @property
     def limits(self) -> dict[str, float]:
@@ -101,7 +106,11 @@ class Drivers(Adjustment):
 
     def start(self) -> Memory:
         k = len(self.jumps)
-        return nothing_lately(LAGS, k) | {"jumping": np.zeros(k), "biases": np.zeros((k, 3))}
+        return nothing_lately(LAGS, k) | {
+            "jumping": np.zeros(k),
+            "biases": np.zeros((k, 3)),
+            "expected": np.full(len(self.curves), np.nan),
+        }
 
     def accepts(self, memory: Memory) -> bool:
         return super().accepts(memory) and not (
@@ -121,15 +130,22 @@ class Drivers(Adjustment):
         # The size of a bias is as unsure as one step is. A driver's range is about four of its sd.
         doubt = np.where(biased, 4 * self.jumps / self.basis.spans, 0.0)
         expected, spreads = self._expected(trusted, doubt)
+        # The first rows may find a station on its way.
+        before = np.where(np.isnan(memory["expected"]), driven[0], memory["expected"])
+        for c, curve in enumerate(self.curves):
+            if curve.span > 1:
+                expected[:, c], room = trailing(expected[:, c], curve.span, before[c])
+                spreads[:, c] = np.hypot(spreads[:, c], room)
+        after |= {"jumping": 1.0 * jumping[-1], "biases": biases, "expected": expected[-1].copy()}
         gains = spreads / [curve.typical for curve in self.curves]
         shifts = expected - gains * [curve.level for curve in self.curves]
         found = points.adjusted(
             at, np.hstack([x - errors, shifts]), np.hstack([np.ones(x.shape), gains])
         )
-        return Adjusted(found, after | {"jumping": 1.0 * jumping[-1], "biases": biases})
+        return Adjusted(found, after)
 
     def _expected(self, drivers: Floats, doubt: Floats | float) -> tuple[Floats, Floats]:
-        """(n, curves) what the driven stations should read, and their sd about that.
+        """(n, curves) what the driven stations should settle at, and their sd about that.
 
         The `drivers` (n, k) are in `doubt` by so many of their sd, and more if beyond their range.
         """

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats
+from engine.stats.series.averages import smoothed
 
 # The spans of the two averages, in rows. An infinite one leaves the level, which the bands before
 # it do not have, so that seasons and old offsets drop out of those.
@@ -16,18 +17,6 @@ SUDDEN = (QUICK == 1) & ~HAS_LEVEL
 REACH = np.where(HAS_LEVEL, 2 * (QUICK - 1), SLOW)  # how many rows back each band looks
 _SPANS = np.unique([*QUICK, *SLOW[~HAS_LEVEL]])
 _LONG_AGO = -1e15
-
-
-def smoothed(x: Floats, span: float, before: Floats) -> Floats:
-    """(n + 1, p) the exponential average `before` (p,), and after each of the rows (n, p).
-
-    scipy's filter is slow to import, but is the only one that is quick on many short pieces.
-    """
-    from scipy.signal import lfilter
-
-    weight = 2 / (span + 1)
-    later = lfilter([weight], [1, weight - 1], x, axis=0, zi=(1 - weight) * before[None])[0]
-    return np.vstack([before, later])
 
 
 @dataclass(frozen=True, eq=False)

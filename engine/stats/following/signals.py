@@ -5,16 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.stats.arrays import Floats, Mask
-from engine.stats.following.bands import (
-    BANDS,
-    HAS_LEVEL,
-    LEVEL,
-    QUICK,
-    STEP,
-    smoothed,
-)
+from engine.stats.following.bands import BANDS, HAS_LEVEL, LEVEL, QUICK, STEP
 from engine.stats.following.learning import Learnt
 from engine.stats.gaussian.myt import implied_by_the_innocent
+from engine.stats.series.averages import smoothed
 
 # By band. A slow one rests on few independent values, and its real tail is longer than they show.
 _MARGINS = np.where(HAS_LEVEL, 1.3, np.where(QUICK == 1, 1.15, 2.0))[:, None]

@@ -10,6 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.series.averages import smoothed
 from engine.stats.series.order import folds
 
 _MOST_BENDS, _ROWS_PER_BEND = 8, 50
@@ -17,6 +18,9 @@ _MOST_PAIRED = 4  # drivers; the pairs of more would outnumber what a reference 
 _ROUNDS = 12  # of reweighting, after which a median curve moves by less than its noise
 _RIDGE = 1e-5  # per row, which only keeps the equations solvable
 _WORTHWHILE = 0.9  # of the held-out error without a driver
+_SPANS = 3, 6, 12, 24, 48, 96, 192  # rows, of the averages by which a station may trail its curve
+_UNSETTLED = 0.5  # of the way still to go, as an sd; so one that is there already is 2 sd off
+_WILD = 10.0  # sd; a row that is further out counts for no more
 _LEAST_ROWS, _TRIED_ROWS = 30, 3_000
 
 
@@ -102,6 +106,30 @@ def telling(features: Floats, owners: Ints, y: Floats) -> Mask:
             break
         least, taken[k] = best, True
     return np.logical_and.reduce(taken[owners], axis=1)
+
+
+def trailing(settled: Floats, span: float, before: float) -> tuple[Floats, Floats]:
+    """(n,) what a station with a first-order lag reads on its way to the `settled` values (n,), and
+    the sd that not knowing its real response adds. It was at `before`, or NaN if settled.
+    """
+    start = settled[:1] if np.isnan(before) else np.array([before])
+    expected = smoothed(settled[:, None], span, start)[1:, 0]
+    return expected, _UNSETTLED * np.abs(settled - expected)
+
+
+def lag_span(settled: Floats, y: Floats, sd: Floats) -> float:
+    """The likeliest span of `trailing` for readings `y` (n,), with that `sd` once settled; 1: none.
+
+    It has to do better than no lag by what one wild row costs.
+    """
+
+    def misfit(expected: Floats, room: Floats | float) -> float:
+        spread = np.hypot(sd, room)
+        z = np.minimum(np.abs(y - expected) / spread, _WILD)
+        return float(np.nansum(z**2 / 2 + np.log(spread)))
+
+    least, span = min((misfit(*trailing(settled, span, y[0])), span) for span in _SPANS)
+    return span if least < misfit(settled, 0.0) - _WILD**2 / 2 else 1.0
 
 
 def spreads_along(expected: Floats, errors: Floats) -> Floats:

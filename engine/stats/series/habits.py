@@ -11,6 +11,8 @@ from engine.stats.series.order import run_edges
 TURN = 360.0
 _FEW = 3  # times, from which a happening is a habit
 _HELD = 10  # rows
+_NEAR_REST = 0.1  # of the way from off to on, within which a reading may be noise about its rest
+_NOISE_REACH = 9.0  # median deviations, which are 6 sd
 
 
 def wrapped(angles: Floats) -> Floats:
@@ -74,14 +76,27 @@ def is_sparse(column: Floats) -> bool:
     return bool(len(steps) >= _FEW and np.median(steps) >= _HELD)
 
 
-def rest_of(x: Floats) -> float | None:
-    """The value that it keeps returning to while switched off, well below all of its others."""
-    off = x == x.min()
+def rest_of(x: Floats) -> tuple[float, float] | None:
+    """What it keeps returning to while switched off, well below all else, and the noise about that.
+
+    The noise is a half-width: 0 if it rests at exactly one value.
+    """
+    bottom, top = np.quantile(x, [0.05, 0.95])
+    lowest = x[x <= bottom + _NEAR_REST * (top - bottom)]
+    rest = float(np.median(lowest))
+    noise = _NOISE_REACH * float(np.median(np.abs(lowest - rest)))
+    for level, width in ((float(x.min()), 0.0), (rest, noise)):
+        if _is_switched(x - level, np.abs(x - level) <= width, width):
+            return level, width
+    return None
+
+
+def _is_switched(above: Floats, off: Mask, noise: float) -> bool:
     starts, stops = run_edges(off)
     if not 0.1 <= off.mean() <= 0.9 or len(starts) < _FEW or np.median(stops - starts) < _FEW:
-        return None
-    low, lower, upper = np.quantile(x[~off], [0.05, 0.25, 0.75])
-    return float(x.min()) if low - x.min() > 2 * (upper - lower) > 0 else None
+        return False
+    low, lower, upper = np.quantile(above[~off], [0.05, 0.25, 0.75])
+    return bool(low > 2 * (upper - lower) > 0 and noise < _NEAR_REST * low)
 
 
 def usual_burst(x: Floats) -> float:
