@@ -9,6 +9,8 @@ from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+from scipy.signal import lfilter
 
 import engine
 from benchmarks import false_alarms, plants, real_data, report, simulated
@@ -28,6 +30,7 @@ WITHOUT = {
     },
     "Pulling in wild rows": {_FOLLOWING + "learning._PULL": 1e3},
     "Joining a fault that comes back": {"engine.detect.events.departed._REST": 0},
+    "Splitting a fault from an old bias": {"engine.detect.events.spell._LONG_OFF": np.inf},
     "The ceiling of a driven station": {"engine.control.adjustments.drivers._CEILING": np.nan},
 }
 
@@ -40,6 +43,8 @@ FIXED_WITHOUT = {
     "Own limits": {_AUTO + "_BLUNT": np.inf},
     "Forecasting the steps of a wanderer": {"engine.baseline.estimators.lags._WANDERING": 0},
     "Room for slow stations": {_AUTO + "_DOUBT": 1e-9, _AUTO + "_WANDERING_DOUBT": 1e-9},
+    "Trailing a setpoint": {"engine.stats.robust.curves._SPANS": (1,)},
+    "Remembering a driver's jump": {"engine.control.adjustments.drivers._TELLING": np.inf},
 }
 
 
@@ -56,6 +61,22 @@ def spoiled_reference(runs=30):
     return np.mean(found, axis=0)
 
 
+def with_drivers(runs=10):
+    """Red rows of a biased oven that trails its setpoint; runs that blame only a biased driver."""
+    rng, setpoint, found = np.random.default_rng(14), 10.0 * (np.arange(8_064) // 300 % 3), []
+    for _ in range(runs):
+        oven = lfilter([0.1], [1, -0.9], setpoint) + 0.2 * rng.standard_normal(len(setpoint))
+        x = np.column_stack([simulated.rows(rng, len(oven), 3, 0.5), setpoint, oven])
+        x[6_000:, -1] += 3
+        red = engine.fit(x[:4_000], alpha=1e-4).score(x[6_000:])["out_of_control"].mean()
+        rows = simulated.seasons(rng, 35)
+        baseline = engine.fit(rows[:4_000], alpha=1e-4, drivers=["x1", "x2"], follow=False)
+        biased = rows[4_000:].with_columns(pl.col("x1") + 8 * (pl.int_range(pl.len()) >= 500))
+        events = plants.findings(baseline.events(biased)).filter("open")
+        found.append([red, events["suspects"].to_list() == [["x1"]]])
+    return np.mean(found, axis=0)
+
+
 def of_fixed(folder):
     slow = false_alarms.on_process({"phi": 0.99}, 18)["flagged"]
     wastewater = engine.fit(
@@ -65,7 +86,7 @@ def of_fixed(folder):
         "{:.1%}; {:.1%}; {:.1%}".format(*real_data.tennessee(folder)),
         "{:.1%}; {:.3f}".format(*real_data.skab(folder)),
         f"{slow:.1%}",
-        *(f"{share:.0%}" for share in spoiled_reference()),
+        *(f"{share:.0%}" for share in (*spoiled_reference(), *with_drivers())),
         f"{wastewater.chart.parts['sudden'].limits()[-1]:,.0f}",
     ]
 
@@ -95,13 +116,14 @@ def row(name, folder, trials):
     ]
 
 
-def main(folder, trials=6):
+def main(folder, trials=12):
     header = ["Without", "Red rows", "Findings", *plants.FAULTS, "Air handler", "Turbine"]
     report.table(header, (row(name, Path(folder), int(trials)) for name in WITHOUT))
     with get_context("spawn").Pool(2, maxtasksperchild=1) as pool:
         jobs = [(changes, of_fixed, Path(folder)) for changes in FIXED_WITHOUT.values()]
         results = zip(FIXED_WITHOUT, pool.starmap(measured, jobs, 1), strict=True)
-    header = ["Tennessee Eastman", "SKAB", "AR(1), phi 0.99", "Bias", "Ramp", "Wastewater limit"]
+    header = ["Tennessee Eastman", "SKAB", "AR(1), phi 0.99", "Bias", "Ramp", "Oven", "Driver"]
+    header += ["Wastewater limit"]
     report.table(["Without", *header], ([name, *cells] for name, cells in results))
 
 

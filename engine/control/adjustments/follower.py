@@ -95,7 +95,9 @@ class Follower(Adjustment):
         except ValueError:
             return False
         p = len(self.stations)
-        return past.left > 0 and all(
+        if past.left <= 0 or np.abs(past.wake.side).max() > 2:
+            return False
+        return all(
             0 <= one.station < p
             and 0 <= one.band < BANDS
             and 0 <= one.raised < past.points

@@ -15,6 +15,7 @@ BANDS, STEP, LEVEL, SMOOTHED_LEVEL = len(QUICK), 0, 5, 6
 HAS_LEVEL = np.isinf(SLOW)
 SUDDEN = (QUICK == 1) & ~HAS_LEVEL
 REACH = np.where(HAS_LEVEL, 2 * (QUICK - 1), SLOW)  # how many rows back each band looks
+DISTRUST = 1.5 * REACH  # the most rows after a gap in which each is silent
 _SPANS = np.unique([*QUICK, *SLOW[~HAS_LEVEL]])
 _LONG_AGO = -1e15
 
@@ -60,7 +61,7 @@ class Averages:
             )
             found[b][~present] = np.nan
             if (long := 4 * missed > quick).any() or self.distrust[b].any():
-                ends = long * (at + np.minimum(3 * missed, 1.5 * REACH[b]).astype(np.int64))
+                ends = long * (at + np.minimum(3 * missed, DISTRUST[b]).astype(np.int64))
                 ends = np.maximum(np.maximum.accumulate(ends, axis=0), self.distrust[b])
                 found[b][at < ends] = np.nan
                 distrust[b] = np.maximum(ends[-1] - n, 0)

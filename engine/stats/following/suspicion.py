@@ -5,12 +5,21 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.following.bands import BANDS, HAS_LEVEL, LEVEL, QUICK, SMOOTHED_LEVEL, SUDDEN
+from engine.stats.following.bands import (
+    BANDS,
+    DISTRUST,
+    HAS_LEVEL,
+    LEVEL,
+    QUICK,
+    SMOOTHED_LEVEL,
+    SUDDEN,
+)
 from engine.stats.following.departures import STIR, Departure, Outlook, Places, Trace
 from engine.stats.following.signals import Rules, Signals
 
 _MOST_OPEN = 3  # departures of one station; the first and the latest are kept
 _SHARPER = 2.0  # times: a row is expected from its last readings only if that gains so much
+_SILENT = 2  # in place of a side
 _ORDER = np.lexsort([HAS_LEVEL, QUICK])  # in which the bands of one row have their say
 _OF_ROWS = np.flatnonzero(QUICK == 1)
 
@@ -19,7 +28,7 @@ _OF_ROWS = np.flatnonzero(QUICK == 1)
 class Wake:
     """What the rows so far have left behind in each band of each station, as (bands, p)."""
 
-    side: Floats  # to which it is stirred, or 0
+    side: Floats  # to which it is stirred, or 0; or `_SILENT`
     since: Floats  # (4, bands, p) the point, row, time and level residual at which that began
     echo: Floats  # how much of it may be the echo of a departure that has ended,
     echo_until: Floats  # if it began to stir by this point
@@ -45,17 +54,20 @@ def followed(
 ) -> tuple[Outcome, Mask, Wake]:
     """Of rows from the point `first` on. Also the readings (n, p) that are under suspicion."""
     ratios = seen.residuals / seen.limits
-    ratios[np.isnan(ratios)] = 0.0
+    ratios[unknown := np.isnan(ratios)] = 0.0
+    silent = unknown & ~unknown[LEVEL]  # getting over a gap
     sizes, (_, n, p) = np.abs(ratios), ratios.shape
-    sides = (ratios > STIR).astype(np.int8) - (ratios < -STIR)
-    changed = np.concatenate(
-        [sides[:, :1] != wake.side[:, None], sides[:, 1:] != sides[:, :-1]], axis=1
-    )
+    sides = (ratios > STIR).astype(np.int8) - (ratios < -STIR) + np.int8(_SILENT) * silent
+    earlier = np.concatenate([wake.side[:, None].astype(np.int8), sides[:, :-1]], axis=1)
+    changed = sides != earlier
     level = seen.residuals[SMOOTHED_LEVEL]
     level = np.nan_to_num(np.where(np.isnan(level), seen.residuals[LEVEL], level))
 
     def since(at: Ints, stations: Ints | int, before: Floats) -> Floats:
-        now = [first + at, places.rows[at], places.times[at], level[at, stations]]
+        # A band that comes back from a gap may have been stirred for as long as it was distrusted.
+        resumes = earlier[np.arange(BANDS)[:, None], at, stations] == _SILENT
+        point = first + at - resumes * DISTRUST[:, None]
+        now = [point, places.rows[at], places.times[at], level[at, stations]]
         return np.where(at >= 0, now, before)
 
     outcome, suspect = _if_healthy(seen, sizes), np.zeros((n, p), dtype=bool)
