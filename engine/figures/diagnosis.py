@@ -33,9 +33,12 @@ def contribution_bars(diagnosis: Diagnosis) -> go.Figure:
         )
     ]
     reach = max(3.5, 1.1 * np.nanmax(np.abs(top["z"].to_numpy()), initial=0.0))
+    alone = top["suspect"] & top["contribution"].is_null() & top["reading"].is_not_null()
+    note = {"x": 0, "xanchor": "left", "showarrow": False, "font": {"color": style.ALARM}}
     return style.figure(
         _HEIGHT,
         bars,
+        annotations=[note | {"y": at, "text": "Judged outside T²"} for at in alone.arg_true()],
         showlegend=False,
         dragmode=False,
         xaxis={

@@ -12,6 +12,7 @@ from scipy.signal import lfilter
 
 import engine
 from benchmarks import plants, simulated
+from engine.figures.diagnosis import contribution_bars
 
 N, HALF = 8_000, 4_000
 ROW = np.arange(N)
@@ -69,6 +70,13 @@ def test_each_kind_is_blamed_for_its_own_fault_in_its_own_units(rng, station, ch
     assert (event["suspects"], event["start_row"]) == ([station], 851)
     assert event["offset"] == pytest.approx(change, rel=0.2)
     assert event["reading"] == rows[station][HALF + event["summary_row"] - 1] + change
+
+
+def test_the_bars_say_why_a_suspect_that_is_judged_alone_has_none(rng):
+    rows = awkward(rng)
+    diagnosis = fitted(rows).explain(rows.with_columns(pl.col("lab") + 5), HALF + 1)
+    [note] = contribution_bars(diagnosis).layout.annotations
+    assert (diagnosis.suspects, note.y, note.text) == (["lab"], 0, "Judged outside T²")
 
 
 def test_a_total_that_rises_too_fast_is_found_and_its_reset_is_not(rng):
