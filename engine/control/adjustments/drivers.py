@@ -122,27 +122,33 @@ class Drivers(Adjustment):
         earlier, after = lately(x, points, self.gap, memory)
         step = steps(x, earlier, self.basis.angles)
         stuck, jumping = self.moving & (earlier == x).all(axis=0), np.abs(step) > self.jumps
-        suspected, biased, biases = self._biases(x, driven, step, jumping, memory)
+        suspected, biased, after["biases"] = self._biases(x, driven, step, jumping, memory)
+        after["jumping"] = jumping[-1].astype(float)
+
+        # A jump that undoes the last one is the end of a fault, and no new one.
         returns = jumping & ~biased & (np.abs(suspected + step) < self.jumps)
         step, bias = np.where(returns, suspected + step, step), suspected * biased
         errors = np.where(biased & ~jumping, bias, np.nan_to_num(step) * (self.jumps < NEVER))
         trusted = np.where(stuck | (jumping & ~returns), np.nan, x - bias)
         # The size of a bias is as unsure as one step is. A driver's range is about four of its sd.
         doubt = np.where(biased, 4 * self.jumps / self.basis.spans, 0.0)
-        expected, spreads = self._expected(trusted, doubt)
-        # The first rows may find a station on its way.
+
+        # The very first row may find a station on its way.
         before = np.where(np.isnan(memory["expected"]), driven[0], memory["expected"])
+        expected, spreads = self._with_lags(*self._expected(trusted, doubt), before)
+        after["expected"] = expected[-1].copy()
+        gains = spreads / [curve.typical for curve in self.curves]
+        shifts = np.hstack([x - errors, expected - gains * [curve.level for curve in self.curves]])
+        return Adjusted(points.adjusted(at, shifts, np.hstack([np.ones(x.shape), gains])), after)
+
+    def _with_lags(self, settled: Floats, spreads: Floats, before: Floats) -> tuple[Floats, Floats]:
+        """What `_expected` gives, for stations that take time to get there from `before`."""
+        expected, spreads = settled.copy(), spreads.copy()
         for c, curve in enumerate(self.curves):
             if curve.span > 1:
-                expected[:, c], room = trailing(expected[:, c], curve.span, before[c])
+                expected[:, c], room = trailing(settled[:, c], curve.span, before[c])
                 spreads[:, c] = np.hypot(spreads[:, c], room)
-        after |= {"jumping": 1.0 * jumping[-1], "biases": biases, "expected": expected[-1].copy()}
-        gains = spreads / [curve.typical for curve in self.curves]
-        shifts = expected - gains * [curve.level for curve in self.curves]
-        found = points.adjusted(
-            at, np.hstack([x - errors, shifts]), np.hstack([np.ones(x.shape), gains])
-        )
-        return Adjusted(found, after)
+        return expected, spreads
 
     def _expected(self, drivers: Floats, doubt: Floats | float) -> tuple[Floats, Floats]:
         """(n, curves) what the driven stations should settle at, and their sd about that.
