@@ -116,7 +116,7 @@ def row(name, folder, trials):
     ]
 
 
-def main(folder, trials=12):
+def main(folder, trials=10):
     header = ["Without", "Red rows", "Findings", *plants.FAULTS, "Air handler", "Turbine"]
     report.table(header, (row(name, Path(folder), int(trials)) for name in WITHOUT))
     with get_context("spawn").Pool(2, maxtasksperchild=1) as pool:

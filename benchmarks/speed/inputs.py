@@ -19,7 +19,7 @@ def plant(n, p):
 
 
 def unsettled(n, p):
-    """The same with a daily cycle and seasons, so that its baseline follows it."""
+    """The same with a cycle and seasons, so that its baseline follows it."""
     row, frame = np.arange(n), plant(n, p)
     weather = 5 * np.sin(row / 23) + 8 * np.sin(9 * row / n)
     gains = zip(frame.drop("time", "crew").columns, np.linspace(0.5, 1.5, p), strict=True)

@@ -175,7 +175,10 @@ def step(
     scores = labelled(points, scores)
     if spec.by or spec.running:
         scores = scores.with_columns(_why_unscored(scores, portions, running, points.unsure))
-    tracks = {one.chart.mode: Track(dict(one.judged.memories)) for one in portions}
+    tracks = {
+        one.chart.mode: Track(dict(one.judged.memories), one.before.seen + len(one.at))
+        for one in portions
+    }
     counts = state.rows + len(rows), state.points + len(points)
     zone = state.zone if rows.time is None else getattr(rows.time.dtype, "time_zone", None)
     after = State(state.baseline, *counts, stopped, pending, tracks, zone)

@@ -118,6 +118,13 @@ def test_batches_and_saved_states_never_change_a_result(plant, cuts, seed):
     assert_same_in_batches(baseline, rows, cuts)
 
 
+def test_scores_alone_can_be_streamed(plant):
+    baseline, rows = plant
+    first = baseline.step(baseline.start(), rows[:700])
+    later = baseline.step(first.scoring_state, rows[700:])
+    assert pl.concat([first.scores, later.scores]).equals(baseline.score(rows))
+
+
 def test_the_baseline_for_later_rows_has_learnt_the_whole_study():
     rows = simulated.seasons(np.random.default_rng(5), 200, 48)
     study = engine.study(rows, follow=True)
