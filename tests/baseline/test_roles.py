@@ -260,6 +260,17 @@ def test_a_cycling_station_cannot_run_away_unseen(rng):
     assert found(baseline, rows.with_columns(pl.col("hall") + ramp))["suspects"][0][0] == "hall"
 
 
+def test_a_cycling_station_is_seen_to_ramp_even_into_its_trough(rng):
+    row = np.arange(20_160)
+    x = simulated.rows(rng, len(row), 6, 0.5)
+    x[:, 0] = 20 + 10 * np.sin(2 * np.pi * row / 1_440) + 0.2 * x[:, 0]
+    baseline, later = engine.fit(x[:10_080], alpha=1e-4), x[10_080:14_080]
+    later[-1_440:, 0] += np.linspace(0, 36, 1_440)
+    assert later[:, 0].max() < 50
+    suspects = baseline.events(later).filter("notable")["suspects"]
+    assert {name for names in suspects for name in names} == {"x1"}
+
+
 def test_a_spike_in_the_reference_is_reported_and_blinds_no_one(rng):
     x = simulated.rows(rng, 1_000, 5, 0.5)
     x[200, 3] += 6

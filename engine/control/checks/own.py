@@ -16,6 +16,9 @@ from engine.stats.gaussian.myt import implied, marginal_precision
 from engine.stats.limits.own import OwnTails
 from engine.stored.records import Record, Share, require, require_array
 
+# Of a tail; 1 is Gaussian. With more, a station that cycles can pass its range by as much again.
+_LEAST_POWER = 0.8
+
 
 class _TailsRecord(Record, frozen=True):
     usual: Floats
@@ -46,8 +49,8 @@ class Own(RowCheck):
         return None
 
     def term_limits(self, alpha: float) -> Floats:
-        """Of the judged. A station may go further than it has yet, so no tail counts as light."""
-        return self.tails.limits(alpha / len(self.model.stations), least_power=1.0) ** 2
+        """Of the judged. A station may go further than it has yet, so no tail is very light."""
+        return self.tails.limits(alpha / len(self.model.stations), least_power=_LEAST_POWER) ** 2
 
     def statistic(self, residuals: Residuals, memory: Memory) -> Statistic:
         chunks = (self.model.deviations(chunk.finite()) for chunk in residuals.points.chunks())
