@@ -16,8 +16,8 @@ from engine.stats.gaussian.myt import implied, marginal_precision
 from engine.stats.limits.own import OwnTails
 from engine.stored.records import Record, Share, require, require_array
 
-# Of a tail; 1 is Gaussian. With more, a station that cycles can pass its range by as much again.
-_LEAST_POWER = 0.8
+_BOUNDED = 1.12  # the most that the rare quantile is of the usual one, in a cycle; noise has 1.58
+_BOUNDED_POWER = 0.8  # with the Gaussian 1, a cycle could pass its range by as much again
 
 
 class _TailsRecord(Record, frozen=True):
@@ -49,8 +49,9 @@ class Own(RowCheck):
         return None
 
     def term_limits(self, alpha: float) -> Floats:
-        """Of the judged. A station may go further than it has yet, so no tail is very light."""
-        return self.tails.limits(alpha / len(self.model.stations), least_power=_LEAST_POWER) ** 2
+        """Of the judged. A station may go further than it has yet, so few tails count as light."""
+        least = np.where(self.tails.rare < _BOUNDED * self.tails.usual, _BOUNDED_POWER, 1.0)
+        return self.tails.limits(alpha / len(self.model.stations), least_power=least) ** 2
 
     def statistic(self, residuals: Residuals, memory: Memory) -> Statistic:
         chunks = (self.model.deviations(chunk.finite()) for chunk in residuals.points.chunks())

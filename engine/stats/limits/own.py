@@ -35,7 +35,7 @@ class OwnTails:
         usual, rare_ones = np.maximum(np.nanquantile(sizes, shares, axis=0), 1e-300)
         return cls(usual, rare_ones, worth, shares)
 
-    def limits(self, alpha: float | Floats, *, least_power: float = _POWERS[0]) -> Floats:
+    def limits(self, alpha: float | Floats, *, least_power: float | Floats = _POWERS[0]) -> Floats:
         """The sizes that a share `alpha` of residuals pass."""
         power = np.maximum(self.powers, least_power)
         return self.rare * (self.scores(alpha) / self._scores[1]) ** power
