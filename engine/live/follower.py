@@ -108,7 +108,7 @@ class Follower:
 
     def _check_silence(self) -> None:
         recorder = self.recorder
-        quiet = time.time() - recorder.progress.heard_at
+        quiet = time.time() - max(recorder.progress.heard_at, recorder.progress.resumed_at)
         # After a restart, what came in the meantime is read first.
         if self._starting:
             self._starting = self.busy

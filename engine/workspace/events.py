@@ -24,7 +24,8 @@ from engine.workspace.shelves import Shelves
 
 # The columns of `Events.table`; from `get`, also monitor_id, key, weight and expectation.
 Event = dict[str, Any]
-OF_SOURCE = ("silent", "failure")
+SILENT, FAILURE, LOST, RESET = "silent", "failure", "lost", "reset"
+OF_SOURCE = (SILENT, FAILURE, LOST, RESET)
 OF_ROWS = (ALARM, *HEALTH, GAP, CONDITIONS)
 WITHOUT_READINGS = (GAP, *OF_SOURCE)  # so there is nothing to diagnose
 KINDS = (*OF_ROWS, *OF_SOURCE)

@@ -15,6 +15,7 @@ from engine.control.sensitivity import DEFAULT_ALPHA, quiet_alpha
 from engine.errors import ScoreError, WorkspaceError
 from engine.stored.records import converted, recorded
 from engine.workspace.database import Database, local_user
+from engine.workspace.outbox import Outbox
 from engine.workspace.settings import Settings, SettingsRecord
 
 _LONGEST_NAME = 80
@@ -41,7 +42,8 @@ class Progress:
     rows: int
     newest: int | None  # the latest time of any row, in microseconds
     zone: str | None
-    heard_at: float
+    heard_at: float  # when its last row came, or else when it was added
+    resumed_at: float  # when it last got a source, or went on after a pause
     cursor: bytes | None  # the source's own
     state: bytes | None  # the baseline's
 
@@ -82,14 +84,9 @@ class Monitors:
         who: str | None = None,
     ) -> Monitor:
         """Without `alpha`, a baseline with the default one is held to a false event a week."""
-        name, content = " ".join(name.split()), _sensitive(baseline, alpha).to_json()
-        if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
-            raise WorkspaceError(f"A monitor needs a name of up to {_LONGEST_NAME} characters.")
+        content = _sensitive(baseline, alpha).to_json()
         with self._db.transaction():
-            if self._where("name = ?", name):
-                raise WorkspaceError(
-                    f"There is a monitor {words.quoted(name)} already; choose another name."
-                )
+            name = self._free_name(name)
             new = self._db.value(
                 "INSERT INTO monitors (name, settings) VALUES (?, ?) RETURNING id",
                 name,
@@ -117,10 +114,22 @@ class Monitors:
                 self._db.record(who, monitor.id, None, "changed the settings", told)
             if {"source", "paused"} & set(changed):
                 self._db.rows(
-                    "UPDATE progress SET heard_at = ? WHERE monitor = ?", time.time(), monitor.id
+                    "UPDATE progress SET resumed_at = ? WHERE monitor = ?", time.time(), monitor.id
                 )
+            for channel in set(before.channels) - set(after.channels):
+                Outbox(self._db).discard(channel, monitor=monitor.id, who=who)
             if "source" in changed:
                 self._db.rows("UPDATE progress SET cursor = NULL WHERE monitor = ?", monitor.id)
+            return self.get(monitor.id)
+
+    def rename(self, monitor: Monitor, name: str, *, who: str | None = None) -> Monitor:
+        """Its id, and so every link to it, stays."""
+        with self._db.transaction():
+            before = self.get(monitor.id).name
+            if before != " ".join(name.split()):
+                self._edit(monitor.id, "name", name := self._free_name(name))
+                told = f"{words.quoted(before)} to {words.quoted(name)}"
+                self._db.record(who, monitor.id, None, "renamed the monitor", told)
             return self.get(monitor.id)
 
     def remove(self, monitor: Monitor, *, who: str | None = None) -> None:
@@ -141,7 +150,6 @@ class Monitors:
         content = _sensitive(baseline, alpha).to_json()
         with self._db.transaction():
             self._use(self.get(monitor.id).id, content, who)
-            self._db.rows("UPDATE events SET open = 0 WHERE monitor = ? AND open", monitor.id)
             self._db.record(
                 who,
                 monitor.id,
@@ -149,6 +157,16 @@ class Monitors:
                 "changed the baseline",
                 f"{baseline.method}, from {baseline.n:,} rows",
             )
+            return self.get(monitor.id)
+
+    def start_afresh(self, monitor: Monitor, *, who: str | None = None) -> Monitor:
+        """Forget what its baseline keeps of past rows, which is the cure for a damaged state.
+
+        Open events end. The history stays, and the source is read on from where it stands.
+        """
+        with self._db.transaction():
+            self._use(monitor.id, self.baseline(self.get(monitor.id).baseline).to_json(), who)
+            self._db.record(who, monitor.id, None, "started the monitor afresh")
             return self.get(monitor.id)
 
     def baseline(self, version: int) -> Baseline:
@@ -177,8 +195,8 @@ class Monitors:
 
     def progress(self, monitor: Monitor) -> Progress:
         for row in self._db.rows(
-            "SELECT revision, rows, newest, zone, heard_at, cursor, state FROM progress WHERE "
-            "monitor = ?",
+            "SELECT revision, rows, newest, zone, heard_at, resumed_at, cursor, state "
+            "FROM progress WHERE monitor = ?",
             monitor.id,
         ):
             return Progress(*row)
@@ -197,10 +215,22 @@ class Monitors:
             raise Overtaken
         return replace(to, revision=moved)
 
+    def _free_name(self, name: str) -> str:
+        """With single spaces. Raises if it is no name, or another monitor's."""
+        name = " ".join(name.split())
+        if not 0 < len(name) <= _LONGEST_NAME or not name.isprintable():
+            raise WorkspaceError(f"A monitor needs a name of up to {_LONGEST_NAME} characters.")
+        if self._where("name = ?", name):
+            raise WorkspaceError(
+                f"There is a monitor {words.quoted(name)} already; choose another name."
+            )
+        return name
+
     def _use(self, monitor: int, content: bytes, who: str | None) -> None:
         rows = self._db.value(
             "UPDATE progress SET state = NULL WHERE monitor = ? RETURNING rows", monitor
         )
+        self._db.rows("UPDATE events SET open = 0 WHERE monitor = ? AND open", monitor)
         values = monitor, rows + 1, time.time(), who or local_user(), content
         self._edit(
             monitor,

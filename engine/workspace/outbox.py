@@ -29,6 +29,15 @@ class Outbox:
             ((event, channel, title, body) for channel in channels),
         )
 
+    def discard(self, channel: str, *, monitor: int | None = None, who: str | None = None) -> None:
+        """Give up what waits for that channel; with `monitor`, only that monitor's."""
+        self._db.rows(
+            "DELETE FROM outbox WHERE sent_at IS NULL AND channel = ?1 AND event IN "
+            "(SELECT id FROM events WHERE ?2 IS NULL OR monitor = ?2)",
+            channel,
+            monitor,
+        )
+
     def channels(self) -> list[str]:
         """Those with something to send."""
         return [

@@ -13,6 +13,8 @@ HEADLINES = {
     "alarm": "Out of control",
     "failure": "The source fails",
     "silent": "The source is silent",
+    "lost": "Rows were not stored",
+    "reset": "The source started afresh",
     "gap": "Rows are missing",
     **{check.name: check.title for check in health_checks()},
 }
