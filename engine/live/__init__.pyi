@@ -14,3 +14,5 @@ from .review import Status as Status
 from .review import explain_event as explain_event
 from .review import statuses as statuses
 from .review import study_around as study_around
+from .sources.sql.place import cursor_of as cursor_of
+from .sources.sql.place import move_cursor as move_cursor

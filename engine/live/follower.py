@@ -2,23 +2,27 @@
 
 import time
 from concurrent.futures import Executor, Future
+from dataclasses import dataclass
+from datetime import datetime
 from pkgutil import resolve_name
-
-import msgspec
 
 from engine import words
 from engine.baseline.baseline import Baseline
-from engine.errors import FileError, StationwatchError, WorkspaceError
+from engine.errors import StationwatchError, WorkspaceError
+from engine.live.intake.intake import Intake
 from engine.live.recording import Recorder
 from engine.live.sources import POLLERS
 from engine.live.sources.poller import Batch, Poller
-from engine.stored.records import Record
+from engine.workspace.cursors import Cursor
+from engine.workspace.events import FAILURE, SILENT
 from engine.workspace.monitors import Monitor
 from engine.workspace.settings import Settings, Source
 from engine.workspace.workspace import Workspace
 
 _QUERY_EVERY, _RETRY_EVERY = 1.0, 2.0
 _GRACE = 5.0  # seconds that a source may fail for, as it does while a file is rotated
+_CATCHING_UP = 10.0  # seconds that a source may take to give what was waiting in it
+_FEW = 100  # rows; a batch of more, with yet more behind it, is a backlog
 _USUAL_STEP, _SILENT_STEPS = 720.0, 5  # seconds, where the reference had no times
 
 
@@ -28,9 +32,10 @@ def poller_type(source: Source) -> type[Poller]:
 
 def check_source(source: Source, baseline: Baseline) -> None:
     """Raises if its first rows cannot be read and scored."""
-    poller = poller_type(source)(source, baseline)
-    if (batch := poller.poll(poller.cursor_type(), None)) and batch.table:
-        baseline.rows_of(batch.table[:1])
+    if batch := poller_type(source)(source, baseline, cursor := Cursor()).poll(0):
+        rows = Intake(baseline, cursor).rows(batch.tables, more=batch.more)
+        if rows.table:
+            baseline.rows_of(rows.table[:1])
 
 
 def silence(settings: Settings, baseline: Baseline) -> float:
@@ -40,80 +45,122 @@ def silence(settings: Settings, baseline: Baseline) -> float:
     return settings.silent_after or max(least, _SILENT_STEPS * step)
 
 
+@dataclass(eq=False)
+class _Line:
+    """What reads a source from its stored cursor. It is good only while all it gave is stored."""
+
+    poller: Poller
+    intake: Intake
+    asked: Future[Batch | None] | None = None
+
+
 class Follower:
-    """Queries run in `pool`, so that a database that hangs holds up no other source."""
+    """Queries run in `pool`, so that a database that hangs holds up no other source.
+
+    After any exception it has to be made again.
+    """
 
     def __init__(self, workspace: Workspace, monitor: Monitor, pool: Executor):
-        self.recorder = recorder = Recorder(workspace, monitor)
-        source = recorder.monitor.settings.source
-        assert source
-        self._poller = poller_type(source)(source, recorder.baseline)
-        self._pool = pool if self._poller.may_hang else None
-        self._cursor: Record | None = None
-        self._asked: Future[Batch | None] | None = None
-        self._next_poll, self._failing_since, self._starting = 0.0, 0.0, True
+        self.recorder, self._workspace, self._pool = Recorder(workspace, monitor), workspace, pool
+        self.catching_up = True  # with rows that were waiting, and are no news
+        self._line: _Line | None = None
+        self._next_poll, self._backlog_at = 0.0, time.monotonic()
+        self._failing: dict[str, float] = {}  # since when, by cause
 
     @property
     def busy(self) -> bool:
-        return self._asked is not None
+        """Whether it is about to have more."""
+        if not (line := self._line):
+            return False
+        return line.asked is not None or line.poller.unsettled or line.intake.due_soon
 
     def turn(self) -> bool:
         """True if more is waiting."""
-        recorder, now = self.recorder, time.monotonic()
-        if now < self._next_poll:
+        if (now := time.monotonic()) < self._next_poll:
             return False
         try:
-            batch = self._poll()
-            if self.busy:
+            line = self._line = self._line or self._opened()
+            batch = self._poll(line)
+            if line.asked:
                 self._check_silence()
                 return False
-            taken = batch and recorder.take(
-                batch.table, msgspec.json.encode(batch.cursor), batch.repeats_until
-            )
+            self._store(line, batch or Batch())
         except WorkspaceError:
             raise
         except StationwatchError as error:
-            self._failing_since, self._next_poll = self._failing_since or now, now + _RETRY_EVERY
-            if now >= self._failing_since + _GRACE:
-                recorder.report("failure", str(error))
+            self._line, self._next_poll, self.catching_up = None, now + _RETRY_EVERY, False
+            self._check_failures({"": str(error)}, settled=False)
             return False
-        if batch:
-            self._cursor = batch.cursor
-        if batch and batch.problem:
-            recorder.report("failure", batch.problem)
-        elif taken or self._failing_since:
-            recorder.report("failure", None)
-        self._failing_since, more = 0.0, bool(batch and batch.more)
-        self._next_poll = now + _QUERY_EVERY if self._pool and not more else now
+        more = bool(batch and batch.more)
+        self._next_poll = now + _QUERY_EVERY if line.poller.may_hang and not more else now
+        self._check_failures(line.poller.troubles, settled=not line.poller.unsettled or bool(batch))
         self._check_silence()
         return more
 
-    def _poll(self) -> Batch | None:
-        self._cursor = self._cursor or self._stored_cursor()
-        arguments = self._cursor, self.recorder.progress.newest
-        if not self._pool:
-            return self._poller.poll(*arguments)
-        asked = self._asked or self._pool.submit(self._poller.poll, *arguments)
-        self._asked = None if asked.done() else asked
-        return None if self._asked else asked.result()
+    def fail(self, summary: str, cause: str = "") -> None:
+        """Open a failure event, or give the open one these words."""
+        logbook = self.recorder.logbook
+        if logbook.lasting(FAILURE).get(cause, {}).get("summary") != summary:
+            logbook.history = False
+            with self.recorder.writing():
+                logbook.tell(FAILURE, cause, summary, self.recorder.progress.rows)
 
-    def _stored_cursor(self) -> Record:
-        kind, saved = self._poller.cursor_type, self.recorder.progress.cursor
-        try:
-            return msgspec.json.decode(saved, type=kind) if saved else kind()
-        except msgspec.DecodeError as error:
-            raise FileError(
-                f"Its stored place in the source is damaged ({error}); restore a backup."
-            ) from None
+    def _opened(self) -> _Line:
+        recorder = self.recorder
+        source, cursor = (
+            recorder.monitor.settings.source,
+            Cursor(self._workspace.database, recorder.monitor.id),
+        )
+        assert source
+        recorder.baseline.step(recorder.state, None)  # a damaged state is told before any row comes
+        poller = poller_type(source)(source, recorder.baseline, cursor)
+        return _Line(poller, Intake(recorder.baseline, cursor))
+
+    def _poll(self, line: _Line) -> Batch | None:
+        stored = self.recorder.progress.rows
+        if not line.poller.may_hang:
+            return line.poller.poll(stored)
+        asked = line.asked or self._pool.submit(line.poller.poll, stored)
+        line.asked = None if asked.done() else asked
+        return None if line.asked else asked.result()
+
+    def _store(self, line: _Line, batch: Batch) -> None:
+        cursor, now = line.poller.cursor, time.monotonic()
+        if batch.more and (self.catching_up or sum(map(len, batch.tables)) > _FEW):
+            self.catching_up, self._backlog_at = True, now
+        self.recorder.logbook.history = self.catching_up
+        expected = line.poller.unsettled and now < self._backlog_at + _CATCHING_UP
+        self.catching_up &= batch.more or expected
+        rows = line.intake.rows(batch.tables, more=batch.more or self.catching_up)
+        if rows.table or rows.incidents or batch.incidents or cursor.changed:
+            self.recorder.take(rows, batch, cursor)
+
+    def _check_failures(self, troubles: dict[str, str], *, settled: bool) -> None:
+        """An event for each that has lasted. If these are all there are, any other ends."""
+        now, logbook = time.monotonic(), self.recorder.logbook
+        self._failing = {cause: self._failing.get(cause, now) for cause in troubles}
+        for cause, since in self._failing.items():
+            if now >= since + _GRACE:
+                self.fail(troubles[cause], cause)
+        over = [event for cause, event in logbook.lasting(FAILURE).items() if cause not in troubles]
+        if over and settled:
+            with self.recorder.writing():
+                for event in over:
+                    logbook.end(event)
 
     def _check_silence(self) -> None:
-        recorder = self.recorder
-        quiet = time.time() - max(recorder.progress.heard_at, recorder.progress.resumed_at)
+        recorder, logbook, progress = self.recorder, self.recorder.logbook, self.recorder.progress
+        since = max(progress.heard_at, progress.resumed_at)
+        limit = silence(recorder.monitor.settings, recorder.baseline)
+        silent = time.time() - since > limit
+        known = logbook.lasting(SILENT).get("")
         # After a restart, what came in the meantime is read first.
-        if self._starting:
-            self._starting = self.busy
-        silent = quiet > silence(recorder.monitor.settings, recorder.baseline)
-        if not (silent and self._starting):
-            recorder.report(
-                "silent", f"No row has come for {words.span(quiet)}." if silent else None
-            )
+        if silent and not known and not self.catching_up:
+            last = words.moment(datetime.fromtimestamp(round(progress.heard_at)))
+            logbook.history = False
+            with recorder.writing():
+                logbook.tell(SILENT, "", f"No row has come since {last}.", progress.rows)
+        elif known and not silent:
+            waited = since - known["start_time"].timestamp() + limit
+            with recorder.writing():
+                logbook.end(known, f"No row came for {words.span(waited)} or more.")

@@ -107,7 +107,6 @@ class Watcher:
     def _follow(self, which: int, edition: int) -> bool:
         if time.monotonic() < self._broken.get(which, 0):
             return False
-        follower = None
         try:
             if which not in self._followers:
                 monitor = self.workspace.monitors.get(which)
@@ -126,6 +125,7 @@ class Watcher:
             del self._followers[which]
             return True
         except WorkspaceError:
+            self._followers.pop(which, None)
             raise
         except Exception as error:  # whatever one monitor meets, the others go on
             log.exception("Monitor %d is set aside for %d seconds.", which, _RETRY_EVERY)
@@ -133,8 +133,8 @@ class Watcher:
             self._followers.pop(which, None)
             cause = str(error) if isinstance(error, StationwatchError) else "see the watcher's log."
             with suppress(Overtaken):
-                if follower:
-                    follower.recorder.report("failure", f"Its rows could not be judged: {cause}")
+                again = Follower(self.workspace, self.workspace.monitors.get(which), self._queries)
+                again.fail(f"Its rows could not be judged: {cause}")
             return False
 
     def _housekeeping(self) -> None:

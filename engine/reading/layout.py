@@ -114,6 +114,7 @@ class Long:
 
     keys: tuple[str, ...]
     unit: str | None = None
+    opc: tuple[str, ...] = ()  # its columns of OPC quality codes
 
 
 @dataclass(frozen=True)

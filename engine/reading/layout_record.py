@@ -55,6 +55,7 @@ class ClockRecord(Record, frozen=True):
 class LongRecord(Record, frozen=True):
     keys: tuple[str, ...]
     unit: str | None
+    opc: tuple[str, ...] = ()
 
 
 class GridRecord(Record, frozen=True):

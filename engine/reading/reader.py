@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
@@ -12,12 +12,12 @@ import numpy as np
 import polars as pl
 
 from engine import words
-from engine.errors import AmbiguousError, ReadError
+from engine.errors import AmbiguousError, NoRowsError, ReadError
 from engine.reading.incremental import NotStreamable, Reader
 from engine.reading.layout import Layout, Options, ReadOptions
 from engine.reading.names import unguarded
 from engine.reading.records import records_of
-from engine.reading.shape.combine import combined, side_by_side
+from engine.reading.shape.combine import combined, one_after_another, side_by_side
 from engine.reading.shape.side_by_side import SeveralTables
 from engine.reading.sources.files import Upload, files_under, opened
 from engine.reading.sources.frames import as_frame, as_matrix
@@ -25,6 +25,7 @@ from engine.reading.sources.opened import Opened
 from engine.reading.sources.raw import raw_of
 from engine.reading.table import Table, recut
 from engine.reading.text.header import distinct_names
+from engine.reading.text.sections import OtherHeader, sections
 from engine.reading.time.ordering import micros, typical_step
 from engine.stats.gaussian.distances import LARGEST
 
@@ -35,6 +36,7 @@ Item = Path | Upload | pl.DataFrame | pl.LazyFrame
 
 _BATCH_CELLS = 4_000_000
 _COMPARABLE_RATES = 10
+_REORDERED = "The header comes again with other columns, which were matched by name."
 
 
 def read(data: Data, *, like: Layout | None = None, **options: Unpack[ReadOptions]) -> Table:
@@ -130,7 +132,7 @@ def _streamed(data: Data, like: Layout | None, options: ReadOptions) -> Iterator
     try:
         with _reader(items[0], Options.of(options), like or Layout()) as reader:
             yield from map(unguarded, reader.batches())
-    except SeveralTables:
+    except (SeveralTables, OtherHeader):
         raise NotStreamable from None
 
 
@@ -202,10 +204,34 @@ def naming(item: Item, title: str | None = None) -> Iterator[None]:
         ) from error
 
 
+def _sections(item: Item, options: Options, like: Layout) -> list[Table]:
+    """A table for each header of a text file; none if it has only one."""
+    with _source(item, options.after(like.options), like.sheet) as source:
+        if isinstance(source.content, pl.DataFrame | pl.LazyFrame):
+            return []
+        source.content.seek(0)
+        first, *others = sections(source.content.read(), options.after(like.options))
+    if not others:
+        return []
+    options = replace(options, encoding="utf_8")
+    tables = [_whole(Upload(_name(item), first), options, like)]
+    # Line numbers that were chosen hold for the top of the file alone.
+    like = replace(tables[0].layout, options=replace(tables[0].layout.options, first_row=None))
+    options = replace(options, header_row=1, first_row=None)
+    for text in others:
+        with suppress(NoRowsError):
+            tables.append(_whole(Upload(_name(item), text), options, like))
+    return tables
+
+
 def _whole(item: Item, options: Options, like: Layout) -> Table:
     try:
         with _reader(item, options, like) as reader:
             return reader.whole()
+    except OtherHeader:
+        if len(parts := _sections(item, options, like)) < 2:
+            raise
+        return one_after_another(parts, [_REORDERED, *parts[0].notes])
     except SeveralTables as several:
         columns = several.time_columns
     chosen = words.match_names(like.options.time or (), columns)

@@ -9,6 +9,7 @@ import polars as pl
 from engine import words
 
 _MOST_WORDS = 1_000
+UNTIMED = "\0untimed"
 
 
 @dataclass
@@ -22,6 +23,8 @@ class Tally:
     untimed_example: str = ""
     overlong: int = 0
     last_date: Any = None  # for a next batch that opens without one
+    # If a list, it gets the cells of the lines left out, with the further column UNTIMED.
+    left_out: list[pl.DataFrame] | None = None
 
     def count_words(self, cells: pl.Series) -> None:
         text = cells.cast(pl.String).str.strip_chars().str.head(60).alias("word")

@@ -1,8 +1,11 @@
 """Each monitor's readings and scores, for as long as its retention says."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import repeat
+from sqlite3 import Row
 from typing import Any
 
 import msgspec
@@ -10,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from engine.errors import WorkspaceError
-from engine.reading import Table
+from engine.reading import Layout, Table
 from engine.stats.arrays import Floats, Ints
 from engine.workspace.database import Database
 from engine.workspace.monitors import Monitor, Monitors
@@ -30,6 +33,15 @@ _ALL = 2**62
 _PRUNED_ROWS = 20_000  # at a time
 
 
+@dataclass(frozen=True, eq=False)
+class Stored:
+    """Some readings, in the order they were stored."""
+
+    rows: Ints
+    times: Ints  # in microseconds; 0 without
+    values: pl.DataFrame
+
+
 class History:
     def __init__(self, database: Database, monitors: Monitors):
         self._db, self._monitors = database, monitors
@@ -41,7 +53,9 @@ class History:
         times: Ints | None,
         values: Floats,
         labels: pl.DataFrame,
+        origin: int,
     ) -> None:
+        """`origin` stands for the version of the file, or of the table, that they came from."""
         rows = zip(
             repeat(monitor.id),
             range(first_row, first_row + len(values)),
@@ -51,10 +65,11 @@ class History:
             if labels.width
             else repeat(None),
             map(bytes, np.ascontiguousarray(values, "<f8")),
+            repeat(origin),
         )
-        self._db.many("INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._db.many("INSERT INTO readings VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
-    def add_scores(self, monitor: Monitor, scores: pl.DataFrame, late: set[int]) -> None:
+    def add_scores(self, monitor: Monitor, scores: pl.DataFrame, late: range) -> None:
         rows = scores["row"].to_list()
         columns = [scores["time"].to_physical(), *scores["t2", "limit", "severity", "top_station"]]
         self._db.many(
@@ -96,46 +111,24 @@ class History:
 
     def readings(self, monitor: Monitor, first: int = 1, last: int = _ALL) -> tuple[int, Table]:
         """The last unbroken stretch that is kept between those rows, and its first row."""
-        with self._db.transaction("DEFERRED"):
-            versions = self._monitors.versions(monitor)
-            rows = self._db.rows(
-                "SELECT row, time, labels, numbers FROM readings WHERE monitor = ? AND row "
-                "BETWEEN ? AND ? ORDER BY row",
-                monitor.id,
-                first,
-                last,
-            )
+        rows = self._db.rows(
+            "SELECT row, time, labels, numbers FROM readings WHERE monitor = ? AND row "
+            "BETWEEN ? AND ? ORDER BY row",
+            monitor.id,
+            first,
+            last,
+        )
         if not rows:
             raise WorkspaceError("No readings are kept for those rows.")
-        numbers = np.array([row[0] for row in rows])
-        start = int(np.flatnonzero(np.diff(numbers, prepend=-2) > 1)[-1])
-        rows, which = (
-            rows[start:],
-            versions["first_row"].search_sorted(numbers[start:], "right").to_numpy() - 1,
-        )
-        parts = []
-        for at in np.unique(which)[::-1]:  # the latest baseline gives the order of the stations
-            baseline = self._monitors.baseline(versions["id"][int(at)])
-            values = np.frombuffer(b"".join(rows[i][3] for i in np.flatnonzero(which == at)), "<f8")
-            shaped = values.reshape(-1, len(baseline.stations))
-            parts.append(
-                (baseline, pl.DataFrame(shaped, baseline.stations, orient="row", nan_to_null=True))
-            )
-        empty = parts[0][1].clear()
-        frame = (
-            pl.concat([empty, *(part for _, part in parts[::-1])], how="diagonal")
-            if parts[1:]
-            else parts[0][1]
-        )
+        rows = rows[int(np.flatnonzero(np.diff([row[0] for row in rows], prepend=-2) > 1)[-1]) :]
+        frame, layout = self._values(monitor, rows)
         labelled = any(row[2] for row in rows)
         labels = pl.DataFrame(
             [msgspec.json.decode(row[2] or "{}") for row in rows] if labelled else [],
             infer_schema_length=None,
         )
         times = self._times(monitor, pl.Series([row[1] for row in rows], dtype=pl.Int64))
-        return rows[0][0], Table(
-            frame, None if times.has_nulls() else times, labels, layout=parts[0][0].layout
-        )
+        return rows[0][0], Table(frame, None if times.has_nulls() else times, labels, layout=layout)
 
     def ends(
         self, monitor: Monitor, first: int = 1, last: int = _ALL
@@ -174,20 +167,59 @@ class History:
         )
         return events if labels is None else events.with_columns(labels=labels.to_struct())
 
-    def has_times(self, monitor: Monitor, times: Ints) -> np.ndarray:
-        """Which of these are stored already, or are from before the retention."""
-        rows = self._db.rows(
-            "SELECT time FROM scores WHERE monitor = ? AND time BETWEEN ? AND ?",
+    def between_times(self, monitor: Monitor, first: int, last: int, but: int | None) -> Stored:
+        """The readings of those times, without any of the origin `but`."""
+        return self._stored(monitor, "time BETWEEN ? AND ? AND origin IS NOT ?", first, last, but)
+
+    def between_rows(self, monitor: Monitor, first: int, last: int, but: int) -> Stored:
+        """Those readings, from after the monitor's last one of the origin `but`."""
+        reached = self._db.value(
+            "SELECT row FROM readings WHERE monitor = ? AND row >= ? AND origin = ? "
+            "ORDER BY row DESC LIMIT 1",
             monitor.id,
-            int(times.min()),
-            int(times.max()),
+            first,
+            but,
         )
-        oldest = self._db.value(
+        return self._stored(monitor, "row BETWEEN ? AND ?", reached + 1 if reached else first, last)
+
+    def set_origin(self, monitor: Monitor, rows: list[int], origin: int) -> None:
+        self._db.many(
+            "UPDATE readings SET origin = ? WHERE monitor = ? AND row = ?",
+            ((origin, monitor.id, row) for row in rows),
+        )
+
+    def count_later(self, monitor: Monitor, than: int, most: int) -> int:
+        """How many readings have a later time, counting up to `most`."""
+        sql = "SELECT count(*) FROM (SELECT 1 FROM readings WHERE monitor = ? AND time > ? LIMIT ?)"
+        return int(self._db.value(sql, monitor.id, than, most))
+
+    def forgotten_until(self, monitor: Monitor) -> int | None:
+        """The time before which readings have been dropped; None if none has."""
+        return self._db.value(
             "SELECT time FROM readings JOIN progress USING (monitor) WHERE monitor = ? AND "
             "pruned AND row >= pruned ORDER BY row LIMIT 1",
             monitor.id,
         )
-        return np.isin(times, [row[0] for row in rows]) | (times < (oldest or -_ALL))
+
+    def unreported(self, monitor: Monitor, digests: Sequence[int], origin: int) -> int:
+        """How many of these left-out rows were not counted before, from another origin.
+
+        They are noted as counted.
+        """
+        known = self._db.rows(
+            "SELECT digest FROM reported WHERE monitor = ? AND origin != ? AND digest IN "
+            "(SELECT value FROM json_each(?))",
+            monitor.id,
+            origin,
+            str(list(digests)),
+        )
+        told, now = {row[0] for row in known}, time.time()
+        new = [digest for digest in digests if digest not in told]
+        self._db.many(
+            "INSERT OR IGNORE INTO reported VALUES (?, ?, ?, ?)",
+            ((monitor.id, digest, origin, now) for digest in new),
+        )
+        return len(new)
 
     def prune(self, monitor: Monitor, now: float) -> bool:
         """Drop some of what is past the retention; True if there may be more."""
@@ -221,8 +253,33 @@ class History:
             dropped = zip(repeat(monitor.id), (start + np.flatnonzero(~keep)).tolist())
             self._db.many("DELETE FROM readings WHERE monitor = ? AND row = ?", dropped)
             self._db.rows("DELETE FROM scores WHERE monitor = ? AND row < ?", monitor.id, stop)
+            self._db.rows("DELETE FROM reported WHERE monitor = ? AND at < ?", monitor.id, since)
             self._db.rows("UPDATE progress SET pruned = ? WHERE monitor = ?", stop, monitor.id)
         return stop - start == _PRUNED_ROWS
+
+    def _stored(self, monitor: Monitor, condition: str, *values: int | None) -> Stored:
+        # Left to itself, SQLite would walk all rows in order to spare the sorting.
+        rows = self._db.rows(
+            f"SELECT row, coalesce(time, 0), numbers FROM readings WHERE monitor = ? AND "
+            f"{condition} ORDER BY +row",
+            monitor.id,
+            *values,
+        )
+        numbers, times = (np.array([row[j] for row in rows], np.int64) for j in (0, 1))
+        return Stored(numbers, times, self._values(monitor, rows)[0] if rows else pl.DataFrame())
+
+    def _values(self, monitor: Monitor, rows: list[Row]) -> tuple[pl.DataFrame, Layout]:
+        """The stations of all their baselines, those of the latest first; and its layout."""
+        versions = self._monitors.versions(monitor)
+        which = np.searchsorted(versions["first_row"], [row["row"] for row in rows], "right") - 1
+        parts = []
+        for at in np.unique(which):
+            baseline = self._monitors.baseline(versions["id"][int(at)])
+            content = b"".join(rows[i]["numbers"] for i in np.flatnonzero(which == at))
+            values = np.frombuffer(content, "<f8").reshape(-1, len(baseline.stations))
+            parts.append(pl.DataFrame(values, baseline.stations, orient="row", nan_to_null=True))
+        frame = pl.concat([parts[-1].clear(), *parts], how="diagonal") if parts[1:] else parts[0]
+        return frame, baseline.layout
 
     def _times(self, monitor: Monitor, micros: pl.Series) -> pl.Series:
         zone = self._db.value("SELECT zone FROM progress WHERE monitor = ?", monitor.id)

@@ -40,11 +40,10 @@ class Monitor:
 class Progress:
     revision: int
     rows: int
-    newest: int | None  # the latest time of any row, in microseconds
+    newest: int | None  # the time of its last row that was not late, in microseconds
     zone: str | None
     heard_at: float  # when its last row came, or else when it was added
     resumed_at: float  # when it last got a source, or went on after a pause
-    cursor: bytes | None  # the source's own
     state: bytes | None  # the baseline's
 
 
@@ -119,7 +118,7 @@ class Monitors:
             for channel in set(before.channels) - set(after.channels):
                 Outbox(self._db).discard(channel, monitor=monitor.id, who=who)
             if "source" in changed:
-                self._db.rows("UPDATE progress SET cursor = NULL WHERE monitor = ?", monitor.id)
+                self._db.rows("DELETE FROM cursors WHERE monitor = ?", monitor.id)
             return self.get(monitor.id)
 
     def rename(self, monitor: Monitor, name: str, *, who: str | None = None) -> Monitor:
@@ -195,7 +194,7 @@ class Monitors:
 
     def progress(self, monitor: Monitor) -> Progress:
         for row in self._db.rows(
-            "SELECT revision, rows, newest, zone, heard_at, resumed_at, cursor, state "
+            "SELECT revision, rows, newest, zone, heard_at, resumed_at, state "
             "FROM progress WHERE monitor = ?",
             monitor.id,
         ):
@@ -206,14 +205,18 @@ class Monitors:
         """Only from the revision that `to` was made from, so that no row is ever counted twice."""
         moved = self._db.value(
             "UPDATE progress SET revision = revision + 1, rows = ?, newest = ?, zone = ?, "
-            "heard_at = ?, cursor = ?, state = ? WHERE monitor = ? AND revision = ? "
+            "heard_at = ?, state = ? WHERE monitor = ? AND revision = ? "
             "RETURNING revision",
-            *(to.rows, to.newest, to.zone, to.heard_at, to.cursor, to.state),
+            *(to.rows, to.newest, to.zone, to.heard_at, to.state),
             *(monitor.id, to.revision),
         )
         if moved is None:
             raise Overtaken
         return replace(to, revision=moved)
+
+    def touch(self, monitor: Monitor) -> None:
+        """Have the watcher drop all that it holds of the monitor, and load it again."""
+        self._edit(monitor.id, "name", self.get(monitor.id).name)
 
     def _free_name(self, name: str) -> str:
         """With single spaces. Raises if it is no name, or another monitor's."""

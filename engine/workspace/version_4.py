@@ -1,7 +1,55 @@
 """The scripts that take the workspace from version 3 to 4."""
 
+# A source's cursor becomes one record for each file, or for each block of a table's rows. A stored
+# reading knows which version of a file it came from, so that a copy in another one is recognised.
 SOURCES = """
-    ALTER TABLE progress ADD COLUMN resumed_at REAL NOT NULL DEFAULT 0
+    ALTER TABLE progress ADD COLUMN resumed_at REAL NOT NULL DEFAULT 0;
+    ALTER TABLE readings ADD COLUMN origin INTEGER NOT NULL DEFAULT 0;
+    CREATE INDEX readings_by_time ON readings (monitor, time) WHERE time NOT NULL;
+    CREATE TABLE cursors (
+        monitor INTEGER NOT NULL REFERENCES monitors ON DELETE CASCADE,
+        part TEXT NOT NULL,
+        name TEXT NOT NULL,
+        content BLOB NOT NULL,
+        PRIMARY KEY (monitor, part, name)
+    );
+    CREATE TABLE reported (  -- rows that an event has counted as left out
+        monitor INTEGER NOT NULL REFERENCES monitors ON DELETE CASCADE,
+        digest INTEGER NOT NULL,
+        origin INTEGER NOT NULL,
+        at REAL NOT NULL,
+        PRIMARY KEY (monitor, digest)
+    ) WITHOUT ROWID;
+    CREATE TEMP TABLE old AS
+    SELECT monitor, rows, json_extract(settings, '$.source.kind') AS kind,
+        CAST(cursor AS TEXT) AS cursor, json_valid(CAST(cursor AS TEXT)) AS whole
+    FROM progress JOIN monitors ON id = monitor WHERE cursor NOT NULL;
+    INSERT INTO cursors SELECT monitor, 'carried', '', cursor FROM old WHERE NOT whole;
+    DELETE FROM old WHERE NOT whole;
+    INSERT INTO cursors SELECT monitor, 'replay', '', cursor FROM old WHERE kind = 'replay';
+    INSERT INTO cursors
+    SELECT monitor, 'carried', '', json_object('unread', json_extract(cursor, '$.carried.rows'))
+    FROM old WHERE kind != 'replay';
+    INSERT INTO cursors
+    SELECT monitor, 'file', '', json_object('mark', json_object(
+        'offset', json_extract(cursor, '$.mark.offset'),
+        'digest', json_extract(cursor, '$.mark.digest'),
+        'span', json_array(1, rows)
+    )) FROM old WHERE kind = 'file' AND json_type(cursor, '$.mark') = 'object';
+    INSERT INTO cursors
+    SELECT monitor, 'file', key, json_object('mark', json_object(
+        'offset', json_extract(value, '$.mark.offset'),
+        'digest', json_extract(value, '$.mark.digest'),
+        'span', json_array(1, rows)
+    ), 'stamp', json_extract(value, '$.stamp'), 'done', json(
+        iif(json_type(value, '$.stamp') = 'array', 'true', 'false')
+    )) FROM old, json_each(cursor, '$.files') WHERE kind = 'folder';
+    INSERT INTO cursors
+    SELECT monitor, 'query', '', json_object(
+        'start', json_extract(cursor, '$.last'), 'had', json_array_length(cursor, '$.seen')
+    ) FROM old WHERE kind IN ('sqlite', 'postgres');
+    DROP TABLE old;
+    ALTER TABLE progress DROP COLUMN cursor
 """
 
 

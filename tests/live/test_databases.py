@@ -4,16 +4,10 @@ from contextlib import closing
 
 import psycopg
 import pytest
-from services import PASSWORD, eventually, postgres
+from services import PASSWORD, eventually
 
 import engine
 from engine.live.follower import check_source
-
-
-@pytest.fixture(scope="module")
-def server():
-    with postgres() as address:
-        yield address
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -48,7 +42,7 @@ def insert(connection, frame):
 
 def test_a_query_gives_the_results_of_one_batch(plant, database, monkeypatch):
     kind, place, connection = database
-    monkeypatch.setattr("engine.live.sources.query._MOST_ROWS", 70)
+    monkeypatch.setattr("engine.live.sources.sql.query._MOST_ROWS", 70)
     plant.add(kind, place, "SELECT * FROM readings WHERE 'a%' LIKE 'a%' -- all\n;", "time")
     for start in range(0, 600, 150):
         insert(connection, plant.frame[start : start + 150])

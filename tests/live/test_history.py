@@ -10,8 +10,7 @@ import pytest
 
 import engine
 from benchmarks import simulated
-from engine.live import review
-from engine.live.recording import Recorder
+from engine.live import add_readings, review
 from engine.workspace import schema
 
 
@@ -88,10 +87,10 @@ def test_a_labelled_event_is_recognised_the_next_time(tmp_path, rng, length):
         (1_800, 0, 9),
     ):
         x[start : start + length, station] += size
-    Recorder(workspace, monitor).take(engine.read(x[1_000:1_500]))
+    add_readings(workspace, monitor, engine.read(x[1_000:1_500]))
     for event, cause in ((1, "leak"), (2, "jam")):
         assert "now compared with" in engine.label_cause(workspace, event, cause)
-    Recorder(workspace, monitor).take(engine.read(x[1_500:]))
+    add_readings(workspace, monitor, engine.read(x[1_500:]))
     assert workspace.events.table()["likely_fault"].to_list() == [
         "unknown",
         "jam",

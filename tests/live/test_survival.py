@@ -14,7 +14,9 @@ from plant import Plant
 from services import eventually
 
 import engine
+from engine.live.intake.intake import Rows
 from engine.live.recording import Recorder
+from engine.live.sources.poller import Batch
 from engine.workspace.monitors import Overtaken
 
 
@@ -78,9 +80,9 @@ def test_two_watchers_count_once_and_the_second_takes_over(plant):
 def test_even_without_the_lock_rows_are_stored_once(plant):
     plant.add("file", plant.folder / "feed.csv")
     first, second = (Recorder(plant.workspace, plant.monitor) for _ in range(2))
-    first.take(engine.read(plant.frame))
+    first.take(Rows(engine.read(plant.frame), []), Batch())
     with pytest.raises(Overtaken):
-        second.take(engine.read(plant.frame))
+        second.take(Rows(engine.read(plant.frame), []), Batch())
     plant.assert_as_one_batch()
 
 

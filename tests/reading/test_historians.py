@@ -76,10 +76,10 @@ def test_a_tag_named_over_its_time_column(frame):
     assert engine.read("TI-101,,TI-102,\n" + body).stations == ["TI-101", "TI-102"]
 
 
-def test_a_header_may_come_again_but_not_with_other_columns(frame):
-    assert engine.read(frame[:60].write_csv() + frame[60:].write_csv()).to_frame().equals(frame)
-    with pytest.raises(engine.StationwatchError, match="another column in place of 'x1'"):
-        engine.read(frame[:60].write_csv() + frame[60:]["time", "x2", "x1", "x3"].write_csv())
+def test_a_header_may_come_again_and_its_columns_are_matched_by_name(frame):
+    for order in (frame.columns, ["time", "x2", "x1", "x3"], ["x3", "x1", "time", "x2"]):
+        text = "A title\n" + frame[:60].write_csv() + frame[60:][order].write_csv()
+        assert engine.read(text).to_frame().equals(frame)
 
 
 def test_buoy_files_fill_each_field_with_nines(frame):

@@ -5,14 +5,13 @@ import re
 import numpy as np
 import polars as pl
 
-from engine import words
-from engine.errors import ReadError
 from engine.reading.cells import vocabulary
 from engine.reading.cells.numbers import to_numbers
 from engine.reading.layout import Layout
 from engine.reading.table import Table
-from engine.reading.tally import Tally
+from engine.reading.tally import UNTIMED, Tally
 from engine.reading.text.blocks import OVERFLOW
+from engine.reading.text.sections import OtherHeader
 from engine.reading.time.times import to_times
 from engine.stats.gaussian.distances import LARGEST
 
@@ -91,12 +90,14 @@ def _data_rows(raw: pl.DataFrame, table: Table, tally: Tally) -> pl.Series | Non
     numbers = table.values[at].select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     opening = text[layout.clock.column if layout.clock else layout.columns[0]]
     for i in (~numbers).arg_true().head(_MOST_HEADINGS):
-        if not doubtful[at[i] :].all():
-            _check_heading(text.drop(OVERFLOW, strict=False).row(i), layout)
+        line = text.drop(OVERFLOW, strict=False).row(i)
+        _check_heading(line, layout, is_footer=bool(doubtful[at[i] :].all()))
     if table.time is not None:
         untimed = numbers & ~opening.str.contains(vocabulary.TOTAL_WORD) & ~_is_heading(opening)
         if untimed.any() and not tally.untimed:
             tally.untimed_example = opening.filter(untimed)[0]
+        if tally.left_out is not None:
+            tally.left_out.append(text.hstack([untimed.alias(UNTIMED)]))
         tally.untimed += int(untimed.sum())
         tally.skipped += int((~untimed).sum())
         return ~doubtful
@@ -110,6 +111,8 @@ def _data_rows(raw: pl.DataFrame, table: Table, tally: Tally) -> pl.Series | Non
     stays = numbers | text.select(status | numbered).to_series()
     stays &= ~_is_heading(opening)
     tally.skipped += int((~stays).sum())
+    if tally.left_out is not None:
+        tally.left_out.append(text.filter(~stays).with_columns(pl.lit(False).alias(UNTIMED)))
     keep = np.ones(raw.height, dtype=bool)
     keep[at.filter(~stays).to_numpy()] = False
     return pl.Series(keep)
@@ -123,20 +126,18 @@ def _is_heading(opening: pl.Series) -> pl.Series:
     return (opening.str.contains(vocabulary.TOTAL_WORD + "$") | limits | aims).fill_null(False)
 
 
-def _check_heading(line: tuple[str, ...], layout: Layout) -> None:
+def _check_heading(line: tuple[str, ...], layout: Layout, *, is_footer: bool) -> None:
     """A header that comes again with other columns would put readings under the wrong names."""
     written = [plain for cell in line if (plain := vocabulary.plain(cell))]
     named = [name for name in layout.columns if vocabulary.plain(name)]
     if len(written) < len(named):
         named = [name for name in named if not re.fullmatch(r"x\d+", name)]
-    if 2 * len(set(written) & set(map(vocabulary.plain, named))) <= max(2, len(named)):
+    shared = len(set(written) & set(map(vocabulary.plain, named)))
+    if 2 * shared <= max(2, len(named)) or (is_footer and shared < len(named)):
         return
     for cell, name in zip(written, named, strict=False):
         if name in layout.numbers and f" {cell} " not in f" {vocabulary.plain(name)} ":
-            raise ReadError(
-                f"its header comes again further down with another column in place of "
-                f"{words.quoted(name)}; split the file at that line, and give both parts."
-            )
+            raise OtherHeader
 
 
 def _dates_carried_down(raw: pl.DataFrame, layout: Layout, tally: Tally) -> pl.DataFrame:
@@ -145,9 +146,7 @@ def _dates_carried_down(raw: pl.DataFrame, layout: Layout, tally: Tally) -> pl.D
         return raw
     dates = stripped(raw[layout.clock.parts["stamp"]])
     timed = stripped(raw[layout.clock.parts["clock"]]).count()
-    if dates.count() > 0.6 * timed:
-        return raw
-    dates = dates.forward_fill()
-    dates = dates if tally.last_date is None else dates.fill_null(tally.last_date)
-    tally.last_date = dates.last()
-    return raw.with_columns(dates)
+    filled = dates.forward_fill()
+    filled = filled if tally.last_date is None else filled.fill_null(tally.last_date)
+    tally.last_date = filled.last()
+    return raw if dates.count() > 0.6 * timed else raw.with_columns(filled)

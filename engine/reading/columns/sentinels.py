@@ -20,7 +20,7 @@ _CERTAIN |= {-3.4028235e38, -1e30, -9.9e37}
 _LIKELY = {*_NINES, *(-code for code in _NINES), -200.0, -888.0, -8888.0, -777.0, -7777.0, -1000.0}
 _LIKELY |= {-9990.0, -9998.0, -998.0, 6999.0, 32767.0, 65535.0, 1e30}
 _DEAD = 20  # rows of nothing but one code
-_ALL = np.array(sorted(_CERTAIN | _LIKELY))
+CANDIDATES = np.array(sorted(_CERTAIN | _LIKELY))
 
 
 @dataclass
@@ -38,9 +38,11 @@ class Census:
             counts = self.counts.setdefault(column.name, Counter())
             if not column.count():
                 low, high = np.inf, -np.inf
-            elif low in _ALL or high in _ALL:  # a candidate between other readings is never far out
+            elif (
+                low in CANDIDATES or high in CANDIDATES
+            ):  # a candidate between other readings is never far out
                 values = column.drop_nulls().to_numpy()
-                coded = np.isin(values, _ALL[(low <= _ALL) & (high >= _ALL)])
+                coded = np.isin(values, CANDIDATES[(low <= CANDIDATES) & (high >= CANDIDATES)])
                 found, times = np.unique(values[coded], return_counts=True)
                 counts.update(dict(zip(found.tolist(), times.tolist(), strict=True)))
                 low, high = values[~coded].min(initial=np.inf), values[~coded].max(initial=-np.inf)
@@ -80,12 +82,6 @@ class Census:
         if code in _CERTAIN:
             return low > 0.8 * code
         return low > code / 10 or (low > code / 2 and low - code > high - low)
-
-
-def certain_codes(low: float, high: float) -> list[float]:
-    """Those that need not repeat, for a station whose readings lie between `low` and `high`."""
-    census = Census(ranges={"": (low, high)})
-    return [code for code in sorted(_CERTAIN) if census._is_far("", code)]
 
 
 def _ends(columns: Sequence[pl.Series]) -> tuple[Sequence[Any], Sequence[Any]]:

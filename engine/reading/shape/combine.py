@@ -42,7 +42,7 @@ def combined(tables: dict[str, Table], usual: Grid | None) -> Table:
         return side_by_side(
             {Path(name).stem: table for name, table in tables.items()}, notes, usual
         )
-    return _one_after_another(parts, notes)
+    return one_after_another(parts, notes)
 
 
 def side_by_side(tables: dict[str, Table], notes: list[str], usual: Grid | None) -> Table:
@@ -84,7 +84,8 @@ def _run_together(tables: list[Table]) -> bool:
     return sum(same) < 0.5 * len(here) * len(same)
 
 
-def _one_after_another(tables: list[Table], notes: list[str]) -> Table:
+def one_after_another(tables: list[Table], notes: list[str]) -> Table:
+    """With stations matched by name. A row that two of them hold is kept once."""
     if tables[0].time is not None:
         tables = sorted(tables, key=lambda t: micros(t.time)[0] if t.time is not None else 0)
     first = tables[0]

@@ -43,6 +43,13 @@ def length_of(text: str) -> int:
     return int(found[1]) * _LENGTHS[found[2]]
 
 
+def fits_an_hour(layout: Layout, usual: Grid | None) -> bool:
+    """Whether its grid, if it has one, stays on round times when the clock goes back an hour."""
+    if (chosen := layout.options.grid) and chosen != "none":
+        return HOUR % length_of(chosen) == 0
+    return usual is None or HOUR % usual.step == 0
+
+
 def traces_of(table: Table) -> list[Trace]:
     assert table.time is not None
     times = micros(table.time)

@@ -1,6 +1,7 @@
 """Long files, with one reading per row: recognising them, and a trace per station."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 
 import polars as pl
@@ -11,7 +12,7 @@ from engine.reading import bounds
 from engine.reading.cells import vocabulary
 from engine.reading.layout import Long
 from engine.reading.shape.grid import Trace
-from engine.reading.shape.quality import marked_bad, names_quality
+from engine.reading.shape.quality import marked_bad, names_quality, opc_columns
 from engine.reading.table import Table
 from engine.reading.tally import Tally
 from engine.reading.text.header import distinct_names
@@ -126,17 +127,40 @@ def _keys(time: pl.Series, labels: pl.DataFrame, valued: bool, width: int) -> tu
     return tuple(sorted(named, key=lambda name: (-distinct[name], not is_text(name)))[:1])
 
 
-def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
+def keys_of(table: Table) -> pl.Series:
+    """What names the station, or the stations, of each row."""
+    assert table.layout.long is not None
+    keys = table.layout.long.keys
+    parts = [pl.nth(j).cast(pl.String).fill_null("(blank)") for j in range(len(keys))]
+    return table.labels[list(keys)].select(pl.concat_str(parts, separator=" ").alias("key"))["key"]
+
+
+def trusted(table: Table, opc: Collection[str], tally: Tally) -> Table:
+    """Without the readings marked as bad. `opc` are columns known to hold OPC codes."""
+    long, values = table.layout.long, table.values
+    assert long is not None
+    if all(_TYPED_VALUE.fullmatch(vocabulary.plain(name)) for name in values.columns):
+        values = values.select(pl.coalesce(pl.all()))
+    long = replace(long, opc=opc_columns(table.labels, opc))
+    if (bad := marked_bad(table.labels, long.opc)).any():
+        tally.bad_quality += sum(int((bad & column.is_not_null()).sum()) for column in values)
+        values = pl.DataFrame([column.set(bad, None) for column in values])
+    return replace(table, values=values, layout=replace(table.layout, long=long))
+
+
+def other_labels(table: Table) -> list[str]:
+    """Those that give neither the station, nor its unit, nor a reading's quality."""
+    long = table.layout.long
+    assert long is not None
+    own = (*long.keys, long.unit)
+    return [name for name in table.labels.columns if name not in own and not names_quality(name)]
+
+
+def split(table: Table) -> tuple[list[Trace], Table]:
     """A trace per station, and the table with only the labels that hold for a whole instant."""
     long, values, labels = table.layout.long, table.values, table.labels
     assert long is not None and table.time is not None
-    if all(_TYPED_VALUE.fullmatch(vocabulary.plain(name)) for name in values.columns):
-        values = values.select(pl.coalesce(pl.all()))
-    if (bad := marked_bad(labels)).any():
-        tally.bad_quality += sum(int((bad & column.is_not_null()).sum()) for column in values)
-        values = pl.DataFrame([column.set(bad, None) for column in values])
-    parts = [pl.nth(j).cast(pl.String).fill_null("(blank)") for j in range(len(long.keys))]
-    key = labels[list(long.keys)].select(pl.concat_str(parts, separator=" ").alias("key"))
+    key = keys_of(table).to_frame()
     bounds.check_columns(key.n_unique() * values.width, "stations")
     groups = key.with_row_index().group_by("key").agg("index").sort("key")
     times, units = micros(table.time), {}
@@ -171,11 +195,8 @@ def split(table: Table, tally: Tally) -> tuple[list[Trace], Table]:
     head = labels.head(5_000).with_columns(pl.Series("\0", times[:5_000]))
     shared = [
         name
-        for name in labels.columns
-        if name not in (*long.keys, long.unit)
-        and not names_quality(name)
-        and 2 * instants <= head.height
-        and head[["\0", name]].n_unique() == instants
+        for name in other_labels(table)
+        if 2 * instants <= head.height and head[["\0", name]].n_unique() == instants
     ]
     note = (
         f"The file is long: {words.count(len(table), 'row')} of {words.names(values.columns)} "

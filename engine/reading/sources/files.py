@@ -21,6 +21,8 @@ from engine.reading.sources.opened import Opened
 from engine.reading.text.blocks import size_of
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".zip", ".xlsx", ".xlsm", ".parquet")
+HIDDEN = (".", "~$")  # starts of names; the second is that of an open workbook's lock
+DAMAGED = "it is damaged or was cut short; export or copy it again."
 _HEAD = 256 * 1024
 _CONTROL = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
@@ -42,7 +44,7 @@ def files_under(
         path
         for path in folder.glob(pattern)
         if path.suffix.lower() in suffixes
-        and not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+        and not any(part.startswith(HIDDEN) for part in path.relative_to(folder).parts)
         and path.is_file()
         and path.resolve().is_relative_to(root)
     )
@@ -64,7 +66,7 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
             if _starts(file, b"\x1f\x8b"):
                 import gzip
 
-                file = _unpacked(cast(IO[bytes], gzip.open(file)), size_of(file), scratch())  # noqa: SIM115
+                file = unpacked(cast(IO[bytes], gzip.open(file)), size_of(file), scratch())  # noqa: SIM115
             if _starts(file, b"PK\x03\x04"):
                 archive = stack.enter_context(zipfile.ZipFile(file))
                 if "xl/workbook.xml" in archive.namelist():
@@ -72,9 +74,9 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
 
                     yield sheet_as_text(file, archive, options.sheet, sheet, scratch())
                     return
-                file = _unpacked(_only_member(archive), size_of(file), scratch())
+                file = unpacked(_only_member(archive), size_of(file), scratch())
         except (EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
-            raise ReadError("it is damaged or was cut short; export or copy it again.") from None
+            raise ReadError(DAMAGED) from None
         if _starts(file, b"\xd0\xcf\x11\xe0"):
             raise ReadError("it is an old or password-protected workbook; save it as .xlsx or CSV.")
         if _starts(file, b"PAR1"):
@@ -111,7 +113,7 @@ def _only_member(archive: zipfile.ZipFile) -> IO[bytes]:
     return archive.open(members[0])
 
 
-def _unpacked(packed: IO[bytes], packed_size: int, out: BinaryIO) -> BinaryIO:
+def unpacked(packed: IO[bytes], packed_size: int, out: BinaryIO) -> BinaryIO:
     with packed:
         while chunk := packed.read(4 * bounds.MB):
             bounds.check_unpacked(out.tell() + len(chunk), packed_size)

@@ -1,7 +1,8 @@
 """A text file that is still being written, as raw rows from any place in it."""
 
 import io
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import BinaryIO
 
 from engine.errors import NoRowsError
@@ -9,66 +10,94 @@ from engine.reading import bounds
 from engine.reading.layout import Options
 from engine.reading.sources.files import encoding_of
 from engine.reading.sources.opened import Opened
-from engine.reading.sources.raw import raw_of
+from engine.reading.sources.raw import Raw, raw_of
 from engine.reading.text import header
 from engine.reading.text.blocks import Body
+from engine.reading.text.sections import headers, section_starts
 
-_HEAD, _BLOCK = 256 * 1024, 2 * bounds.LINE_BYTES
+HEAD, BLOCK = 256 * 1024, 2 * bounds.LINE_BYTES
 _BY_MARK = {b"\xff\xfe": "utf_16_le", b"\xfe\xff": "utf_16_be"}
 
 
 @dataclass(frozen=True)
 class Block:
-    lines: bytes  # in UTF-8
-    end: int  # the place in the file after them
+    lines: bytes  # whole ones, as they are in the file
+    rest: bytes  # a last line that has no end yet
     more: bool  # whether the file goes on
 
 
 class GrowingText:
-    """How one file is laid out, going by the lines that it had when this was made.
+    """How the part of a file from `top` on is laid out, going by the lines it had at the time.
 
-    With `final`, the file is finished, so that a last line counts even without its line end.
+    `names` are columns to know its header by. With `final`, a last line counts without its end.
     """
 
-    def __init__(self, file: BinaryIO, options: Options, *, final: bool):
+    def __init__(
+        self, file: BinaryIO, options: Options, names: list[str], *, top: int, final: bool
+    ):
         file.seek(0)
-        head = file.read(_HEAD) + file.readline(bounds.LINE_BYTES)
-        encoding = _BY_MARK.get(head[:2], options.encoding)
-        self._newline = "\n".encode(encoding or "ascii")
-        lines = head.split(self._newline)
-        lines = lines if final and len(head) < _HEAD else lines[:-1]
-        if not (head := self._newline.join(lines)):
+        encoding = _BY_MARK.get(file.read(2), options.encoding)
+        file.seek(top)
+        head = file.read(HEAD) + file.readline(bounds.LINE_BYTES)
+        self.newline = _line_end(head, encoding)
+        lines = head.split(self.newline)
+        lines = lines if final and len(head) < HEAD else lines[:-1]
+        if not (head := self.newline.join(lines)):
             raise NoRowsError("it is empty; export it again.")
         self._encoding = encoding or encoding_of(head)
-        self.raw = raw_of(Opened(io.BytesIO(self._utf8(head) + b"\n")), options)
+        if top:  # line numbers that were chosen hold for the top of the file alone
+            options = replace(options, header_row=1, first_row=None)
+        self.raw = _first_section(self.utf8(head), names, options)
         assert self.raw.dialect
-        self._separator, heading = (
-            self.raw.dialect.separator,
-            lines[: self.raw.dialect.first_row - 1],
+        self._dialect = self.raw.dialect
+        self.heading = b"".join(
+            line + self.newline for line in lines[: self._dialect.first_row - 1]
         )
-        self._start = sum(len(line) + len(self._newline) for line in heading)
 
-    def block(self, file: BinaryIO, offset: int, *, final: bool) -> Block | None:
-        """The next whole lines from `offset` on; None if there is none yet."""
-        file.seek(start := max(offset, self._start))
-        data = file.read(_BLOCK)
-        lines, newline, rest = data.rpartition(self._newline)
-        whole, more = lines + newline, len(data) == _BLOCK
-        if more and not whole:
+    def block(self, file: BinaryIO, start: int, size: int = BLOCK) -> Block:
+        """Up to `size` bytes from `start` on; all of them with -1."""
+        file.seek(start)
+        data = file.read(size)
+        lines, newline, rest = data.rpartition(self.newline)
+        if (more := len(data) == size) and not newline:
             raise bounds.long_line()
-        if final and not more and self._has_every_field(rest):
-            whole = data
-        return Block(self._utf8(whole), start + len(whole), more) if whole else None
+        return Block(lines + newline, b"" if more else rest, more)
 
-    def body(self, columns: list[str]) -> Body:
-        """What parses its blocks."""
-        return Body(io.BytesIO(), 0, 0, self._separator, columns)
+    def next_header(self, lines: bytes) -> int | None:
+        """The place in `lines` of the first header that names other columns than its own."""
+        own = self.utf8(self.heading)
+        text = own + self.utf8(lines)
+        for start, _ in list(headers(text, self.raw.sample.columns))[1:]:
+            if start >= len(own):
+                before = text.count(b"\n", len(own), start)
+                return len(lines) - len(lines.split(self.newline, before)[-1])
+        return None
 
-    def _has_every_field(self, line: bytes) -> bool:
-        fields = header.split(self._utf8(line).decode(errors="replace"), self._separator)
-        return len(fields) >= self.raw.sample.width
+    def body(self) -> Body:
+        """What parses its lines, once they are in UTF-8."""
+        return Body(io.BytesIO(), 0, 0, self._dialect.separator, self.raw.sample.columns)
 
-    def _utf8(self, data: bytes) -> bytes:
+    def fields(self, line: bytes) -> list[str]:
+        return header.split(self.utf8(line).decode(errors="replace"), self._dialect.separator)
+
+    def utf8(self, data: bytes) -> bytes:
         if self._encoding != "utf_8":
             data = data.decode(self._encoding, errors="replace").encode()
+        if self.newline == b"\r":
+            data = data.replace(b"\r", b"\n")
         return data.removeprefix(b"\xef\xbb\xbf")
+
+
+def _first_section(text: bytes, names: list[str], options: Options) -> Raw:
+    """Up to the first header that has rows above it, and names other columns."""
+    for end in section_starts(text, names):
+        with suppress(NoRowsError):
+            return raw_of(Opened(io.BytesIO(text[:end])), options)
+    return raw_of(Opened(io.BytesIO(text + b"\n")), options)
+
+
+def _line_end(head: bytes, encoding: str | None) -> bytes:
+    """As that encoding writes it, without the mark that it may put before a text."""
+    if b"\n" not in head and head.count(b"\r") > 1:
+        return b"\r"
+    return "\n".encode(encoding or "ascii").removeprefix("".encode(encoding or "ascii"))

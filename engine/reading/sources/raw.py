@@ -10,11 +10,13 @@ import polars as pl
 from engine import words
 from engine.errors import ReadError
 from engine.reading import bounds
+from engine.reading.cells import vocabulary
 from engine.reading.layout import Dialect, Options
 from engine.reading.names import guarded, with_names
 from engine.reading.sources.opened import Opened
 from engine.reading.text import header
 from engine.reading.text.blocks import OVERFLOW, Body, head_lines, size_of, whole_lines_end
+from engine.reading.text.sections import OtherHeader, section_starts
 
 _SAMPLE_ROWS = 5_000
 _FRAME_CELLS = 4_000_000
@@ -66,11 +68,21 @@ def as_text(lines: list[bytes]) -> list[str]:
     return [line.decode(errors="replace").strip("\ufeff\r\n").replace("\0", "") for line in lines]
 
 
+def _has_a_table_above(lines: list[bytes], found: header.Header) -> bool:
+    """Whether what was taken for a title is rows under a header with other columns."""
+    above = lines[: found.dialect.header_row]
+    if len(above) < 3 or not section_starts(b"".join(above), found.columns):
+        return False
+    return any(map(vocabulary.is_value, header.split(as_text(above)[-2], found.dialect.separator)))
+
+
 def _of_text(file: BinaryIO, options: Options) -> Raw:
     lines = head_lines(file)
     found = header.find_header(as_text(lines), options)
     separator, notes = found.dialect.separator, list(found.notes)
     start = sum(map(len, lines[: found.dialect.first_row - 1]))
+    if options.header_row is None and _has_a_table_above(lines, found):
+        raise OtherHeader
     if not start and lines[0].startswith(BOM_UTF8):
         start = len(BOM_UTF8)
     end, last_whole, rest = whole_lines_end(file, start)

@@ -7,8 +7,9 @@ import polars as pl
 
 from engine import words
 from engine.reading.table import Table
+from engine.reading.time import autumn
 from engine.reading.time.times import HOUR, in_zone
-from engine.stats.arrays import Ints, Mask
+from engine.stats.arrays import Ints
 
 
 def micros(time: pl.Series) -> Ints:
@@ -29,54 +30,69 @@ def repeats_note(repeats: int) -> list[str]:
     return [note] if repeats else []
 
 
-def in_time_order(table: Table, *, wide: bool = True) -> Table:
+def is_newest_first(times: Ints) -> bool:
+    steps = np.diff(times)
+    return bool(np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0))
+
+
+def numbered(names: pl.Series) -> Ints:
+    """A number for each distinct name."""
+    return names.rank("dense").to_numpy().astype(np.int64)
+
+
+def in_time_order(table: Table) -> Table:
     """A stable sort, but an hour repeated at the end of daylight saving stays as it was logged."""
-    if table.time is None:
-        return table
-    notes = []
-    steps = np.diff(micros(table.time))
-    if np.count_nonzero(steps < 0) > np.count_nonzero(steps > 0):
-        table = table[::-1]
+    return table if table.time is None else in_steady_order(table)[0]
+
+
+def in_steady_order(
+    table: Table, stations: pl.Series | None = None, *, both_passes: bool = True
+) -> tuple[Table, Ints, list[int]]:
+    """The table as `in_time_order` gives it, its steady times, and the changes of its clock.
+
+    `stations` has the station of each row of a long table. Without `both_passes`, a repeated hour
+    is sorted like any other.
+    """
+    assert table.time is not None
+    notes, series = [], None if stations is None else numbered(stations)
+    if is_newest_first(micros(table.time)):
+        table, series = table[::-1], None if series is None else series[::-1]
         notes.append("The file runs from newest to oldest; it was turned round.")
     assert table.time is not None
     time, key = table.time, micros(table.time)
-    again, put_back = _second_pass(time)
+    again, changes = np.zeros(len(key), dtype=bool), list[int]()
+    if not getattr(time.dtype, "time_zone", None) and (np.diff(key) <= 0).any():
+        own = key if series is None else key[series == np.bincount(series).argmax()]
+        again, changes = autumn.second_pass(key, typical_step(own), series)
     if zone := table.layout.options.timezone:
-        time = in_zone(time, zone, pl.Series(again))
-        if skipped := time.null_count():
-            before = in_zone(table.time.dt.offset_by("1h"), zone, pl.Series(again))
-            time = time.fill_null(before)
+        time, skipped = in_zone(time, zone, again)
+        if skipped:
             notes.append(f"Moved on by an hour {words.count(skipped, 'time')} that {zone} skips.")
-        table, key = replace(table, time=time), micros(time)
-    elif put_back.any() and wide and (np.diff(key + HOUR * np.cumsum(put_back)) >= 0).all():
-        key = key + HOUR * np.cumsum(put_back)
+        table, key, changes = replace(table, time=time), micros(time), []
+    elif (
+        both_passes
+        and changes
+        and autumn.runs_forward(steady := autumn.steady(key, again, changes), series)
+    ):
+        first = time[int((key == changes[0] - HOUR).argmax())]
         notes.append(
-            f"The clock goes back an hour at {words.moment(time[int(put_back.argmax())])}; "
+            f"The clock goes back an hour at {words.moment(first)}; "
             "both passes are kept, in the order logged."
         )
+        key = steady
+    else:
+        changes = []
     if (late := int(np.count_nonzero(np.diff(key) < 0))) > 0:
         order = np.argsort(key, kind="stable")
         table, key = table[order], key[order]
-    if wide and late:
+    if series is None and late:
         notes.append(f"Time steps back in {words.count(late, 'place')}; the rows were sorted.")
-    if wide:
+    if series is None:
         notes += repeats_note(int(np.count_nonzero(np.diff(key) == 0)))
-    return replace(table, notes=table.notes + notes)
+    return replace(table, notes=table.notes + notes), key, changes
 
 
-def _second_pass(time: pl.Series) -> tuple[Mask, Mask]:
-    """The rows of a repeated night hour, and the first row of each such hour."""
-    times = micros(time)
-    again, first = np.zeros(len(times), dtype=bool), np.zeros(len(times), dtype=bool)
-    steps = np.diff(times)
-    if getattr(time.dtype, "time_zone", None) or not (steps <= 0).any():
-        return again, first
-    step = typical_step(times)
-    # One hour less than the usual step; hourly rows simply repeat a time.
-    for at in np.flatnonzero((steps <= 0) & (np.abs(steps + HOUR - step) <= step / 2)) + 1:
-        moment = time[int(at)]
-        if moment.hour in (0, 1, 2, 3, 23) and moment.month in (3, 4, 9, 10, 11):
-            first[at] = steps[at - 1] < 0
-            ahead = times[at : at + 2 * HOUR // step + 2]
-            again[at : at + len(ahead)] |= np.cumprod(ahead <= times[at - 1]).astype(bool)
-    return again, first
+def with_times(table: Table, times: Ints) -> Table:
+    """With these times, in microseconds, in place of its own."""
+    assert table.time is not None
+    return replace(table, time=pl.Series(table.time.name, times).cast(table.time.dtype))

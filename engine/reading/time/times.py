@@ -6,6 +6,7 @@ from engine.errors import ReadError
 from engine.reading.cells.numbers import to_numbers
 from engine.reading.cells.spelling import YEAR_LAST, ZONE, Spelling, minutes_east, spelling_of
 from engine.reading.layout import Clock, DateOrder, Options
+from engine.stats.arrays import Mask
 
 SECOND = 1_000_000
 HOUR = 3_600 * SECOND
@@ -48,15 +49,25 @@ def to_times(frame: pl.DataFrame, clock: Clock, options: Options) -> pl.Series:
     return time.cast(pl.Datetime("us", zone)).alias(clock.column)
 
 
-def in_zone(time: pl.Series, timezone: str, second_pass: pl.Series) -> pl.Series:
-    """Local times as instants. `second_pass` marks the rows after the clock was put back."""
+def in_zone(time: pl.Series, timezone: str, second_pass: Mask) -> tuple[pl.Series, int]:
+    """Local times as instants, and how many of them the zone skips; those move on by an hour.
+
+    `second_pass` marks the rows after the clock was put back.
+    """
+    which = pl.Series(second_pass).replace_strict({True: "latest", False: "earliest"})
+
+    def placed(local: pl.Series) -> pl.Series:
+        return local.dt.replace_time_zone(timezone, ambiguous=which, non_existent="null")
+
     try:
         if getattr(time.dtype, "time_zone", None):
-            return time.dt.convert_time_zone(timezone)
-        which = second_pass.replace_strict({True: "latest", False: "earliest"})
-        return time.dt.replace_time_zone(timezone, ambiguous=which, non_existent="null")
+            return time.dt.convert_time_zone(timezone), 0
+        instants = placed(time)
     except (pl.exceptions.PolarsError, ValueError):
         raise ReadError(f"'{timezone}' is not a time zone; try Europe/Berlin.") from None
+    if skipped := instants.null_count():
+        instants = instants.fill_null(placed(time.dt.offset_by("1h")))
+    return instants, skipped
 
 
 def tidied(text: pl.Series) -> pl.Series:

@@ -1,0 +1,1 @@
+"""The sources that follow files: one that grows, and a folder."""

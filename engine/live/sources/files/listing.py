@@ -1,0 +1,69 @@
+"""The files of a folder, and for how long each has rested."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from engine.errors import ReadError
+from engine.live.sources.files import last_line
+from engine.live.sources.files.marks import Stamp
+from engine.reading.sources.files import HIDDEN
+from engine.workspace.places import DATABASE, LOCK
+
+_SHARE = 0.05  # of the time, that listing a large folder may take
+_NO_DATA = (*HIDDEN, "thumbs.db", "desktop.ini", DATABASE, LOCK)
+# A file is written under such a name, and renamed when it is whole.
+_DRAFTS = (".tmp", ".temp", ".part", ".partial", ".filepart", ".crdownload", ".lock", "~")
+
+
+class Listing:
+    def __init__(self, folder: Path):
+        self.stamps: dict[str, Stamp] = {}
+        self._folder, self._looked, self._next_look = folder, 0.0, 0.0
+        self._since: dict[str, float] = {}  # when each was first seen as it is
+        self._ages: dict[str, float] = {}  # of those that were there at the first look, by then
+
+    def look(self) -> bool:
+        """Bring it up to date, unless that was done too lately."""
+        if (now := time.monotonic()) < self._next_look:
+            return False
+        stamps = self._scanned()
+        if not self._looked:
+            self._ages = {name: time.time() - stamp[1] / 1e9 for name, stamp in stamps.items()}
+        else:
+            same = {name for name, stamp in stamps.items() if self.stamps.get(name) == stamp}
+            self._since = {name: since for name, since in self._since.items() if name in same}
+            self._ages = {name: age for name, age in self._ages.items() if name in same}
+        self._since = dict.fromkeys(stamps, now) | self._since
+        self.stamps, self._looked = stamps, now
+        self._next_look = now + (time.monotonic() - now) / _SHARE
+        return True
+
+    def idle(self, name: str) -> float:
+        """Seconds without a change. A file's own time counts once it has been seen to rest."""
+        seen = self._looked - self._since[name]
+        return seen + max(0.0, self._ages.get(name, 0.0)) if seen >= last_line.QUIET else seen
+
+    def _scanned(self) -> dict[str, Stamp]:
+        """Without hidden files, links that lead out, and drafts that may yet be renamed."""
+        stamps, root = {}, self._folder.resolve()
+        try:
+            entries = list(os.scandir(self._folder))
+        except OSError as error:
+            cause = "is not there" if isinstance(error, FileNotFoundError) else "cannot be opened"
+            raise ReadError(f"The folder '{self._folder}' {cause}.") from None
+        for entry in entries:
+            name = entry.name.lower()
+            with suppress(OSError):
+                if name.startswith(_NO_DATA) or not entry.is_file():
+                    continue
+                if entry.is_symlink() and not Path(entry).resolve().is_relative_to(root):
+                    continue
+                status = entry.stat()
+                if (
+                    not name.endswith(_DRAFTS)
+                    or time.time() > status.st_mtime + last_line.LONGEST_WAIT
+                ):
+                    stamps[entry.name] = status.st_size, status.st_mtime_ns
+        return stamps

@@ -1,0 +1,1 @@
+"""The sources that query a database."""
