@@ -4,7 +4,7 @@ import streamlit as st
 
 import engine
 from dashboard import access, places, ui
-from engine import live
+from dashboard.widgets import outbox
 from engine.workspace import Monitor
 
 REFRESH = 2  # seconds
@@ -60,5 +60,4 @@ def chosen(every: list[Monitor]) -> Monitor | None:
 
 
 def undelivered() -> None:
-    for text in live.undelivered(access.workspace().outbox):
-        st.warning(ui.literal(text), icon=":material/outgoing_mail:")
+    outbox.held()

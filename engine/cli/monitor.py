@@ -74,7 +74,7 @@ def add(
 @monitor.command("list")
 def show() -> None:
     """Every monitor and its state, worst first."""
-    from engine.live.notify.messages import undelivered
+    from engine.live.notify.held import undelivered
     from engine.live.review import statuses
 
     for status in statuses(workspace := engine.Workspace()):

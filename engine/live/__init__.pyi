@@ -4,9 +4,11 @@ from .environment import named_in_environment as named_in_environment
 from .environment import public_url as public_url
 from .follower import check_source as check_source
 from .follower import silence as silence
+from .notify.addresses import send as send
+from .notify.held import Hold as Hold
+from .notify.held import holds as holds
+from .notify.held import undelivered as undelivered
 from .notify.messages import event_sentence as event_sentence
-from .notify.messages import undelivered as undelivered
-from .notify.sending import send as send
 from .proposal import propose_refit as propose_refit
 from .proposal import rows_in_words as rows_in_words
 from .recording import add_readings as add_readings

@@ -15,10 +15,15 @@ def named_in_environment(prefix: str) -> list[str]:
     )
 
 
+def setting(prefix: str, name: str) -> str:
+    """What that variable holds; '' if it is not set."""
+    return os.environ.get(prefix + name.upper(), "").strip()
+
+
 def secret(prefix: str, name: str) -> str:
-    variable = prefix + name.upper()
-    if value := os.environ.get(variable, "").strip():
+    if value := setting(prefix, name):
         return value
+    variable = prefix + name.upper()
     raise StationwatchError(
         f"The watcher's environment has no variable {words.quoted(variable)}; set it."
     )

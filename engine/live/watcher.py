@@ -4,12 +4,12 @@ import logging
 import sqlite3
 import threading
 import time
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 
 from engine.errors import StationwatchError, WorkspaceError
 from engine.live.follower import Follower
-from engine.live.notify.sending import send_due
+from engine.live.notify.courier import Courier
 from engine.stored.files import PathLike
 from engine.workspace.monitors import Overtaken
 from engine.workspace.places import LOCK
@@ -66,13 +66,12 @@ def _take(lock: sqlite3.Connection) -> bool:
 
 class Watcher:
     def __init__(self, workspace: Workspace, digest_every: float):
-        self.workspace, self._digest_every = workspace, digest_every
+        self.workspace, self._courier = workspace, Courier(workspace.outbox, digest_every)
         self.problem: str | None = None
         self.last_news, self._beat_at, self._prune_at = time.monotonic(), 0.0, 0.0
-        self._queries, self._senders = ThreadPoolExecutor(16), ThreadPoolExecutor(8)
+        self._queries = ThreadPoolExecutor(16)
         self._followers: dict[int, tuple[int, Follower | None]] = {}  # by monitor, with its edition
         self._broken: dict[int, float] = {}  # when to try those again
-        self._sending: dict[str, Future[None]] = {}
 
     @property
     def busy(self) -> bool:
@@ -80,7 +79,7 @@ class Watcher:
 
     def finish_sending(self) -> None:
         """One try each; what fails stays in the outbox."""
-        wait(self._sending.values())
+        self._courier.finish()
 
     def turn(self) -> bool:
         """Every monitor once; True if more is waiting. What cannot be stored is read again."""
@@ -101,8 +100,8 @@ class Watcher:
         return any(waiting)
 
     def close(self) -> None:
-        for pool in (self._queries, self._senders):
-            pool.shutdown(wait=False, cancel_futures=True)
+        self._queries.shutdown(wait=False, cancel_futures=True)
+        self._courier.close()
 
     def _follow(self, which: int, edition: int) -> bool:
         if time.monotonic() < self._broken.get(which, 0):
@@ -139,18 +138,7 @@ class Watcher:
 
     def _housekeeping(self) -> None:
         workspace, now = self.workspace, time.monotonic()
-        for channel in workspace.outbox.channels():
-            if (sending := self._sending.get(channel)) and not sending.done():
-                continue
-            if sending and (error := sending.exception()):
-                log.error(
-                    "Sending to '%s' failed (%s), and is tried again.",
-                    channel,
-                    type(error).__name__,
-                )
-            self._sending[channel] = self._senders.submit(
-                send_due, workspace.outbox, channel, self._digest_every
-            )
+        self._courier.turn(catching_up=())
         if now >= self._beat_at or self.problem:
             workspace.beat()
             self._beat_at = now + _BEAT_EVERY

@@ -9,5 +9,49 @@ SOURCES = """
 
 
 MESSAGES = """
-    ALTER TABLE outbox ADD COLUMN history INTEGER NOT NULL DEFAULT 0
+    ALTER TABLE outbox RENAME TO old_outbox;
+    CREATE TABLE outbox (
+        id INTEGER PRIMARY KEY AUTOINCREMENT,  -- one may be discarded while it is being sent
+        event INTEGER NOT NULL REFERENCES events ON DELETE CASCADE,
+        monitor INTEGER NOT NULL,
+        channel TEXT NOT NULL,
+        title TEXT NOT NULL,
+        body TEXT NOT NULL,
+        history INTEGER NOT NULL,  -- whether its event was raised on rows that had been waiting
+        queued_at REAL NOT NULL,
+        sent_at REAL  -- when the last of the channel's addresses took it
+    );
+    INSERT INTO outbox
+    SELECT old_outbox.id, event, monitor, channel, title, body, 0, raised_at, sent_at
+    FROM old_outbox JOIN events ON events.id = event;
+    DROP TABLE old_outbox;
+    CREATE INDEX outbox_by_event ON outbox (event);
+    CREATE INDEX unsent_messages ON outbox (channel, monitor, history, sent_at)
+    WHERE sent_at IS NULL;
+    CREATE TABLE addresses (
+        channel TEXT NOT NULL,
+        address TEXT NOT NULL,  -- a key, from which the address cannot be read
+        recent TEXT NOT NULL DEFAULT '[]',  -- when its last few fresh messages went
+        held_until REAL NOT NULL DEFAULT 0,
+        PRIMARY KEY (channel, address)
+    );
+    CREATE TABLE deliveries (  -- of messages that some address still lacks
+        message INTEGER NOT NULL REFERENCES outbox ON DELETE CASCADE,
+        address TEXT NOT NULL,
+        sent INTEGER NOT NULL DEFAULT 0,
+        tries INTEGER NOT NULL DEFAULT 0,
+        refusals INTEGER NOT NULL DEFAULT 0,
+        problem TEXT,
+        PRIMARY KEY (message, address)
+    ) WITHOUT ROWID;
+    CREATE TEMP TABLE orphans AS
+    SELECT outbox.id, monitor, channel FROM outbox JOIN monitors ON monitors.id = monitor
+    WHERE sent_at IS NULL AND CASE WHEN json_valid(settings) THEN
+        channel NOT IN (SELECT value FROM json_each(settings, '$.channels')) END;
+    INSERT INTO journal (at, who, monitor, action, text)
+    SELECT strftime('%s', 'now'), 'Stationwatch', monitor, 'discarded notifications',
+        printf('%,d to %Q, which the monitor no longer notifies', count(*), channel)
+    FROM orphans GROUP BY monitor, channel;
+    DELETE FROM outbox WHERE id IN (SELECT id FROM orphans);
+    DROP TABLE orphans
 """

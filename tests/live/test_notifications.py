@@ -3,6 +3,8 @@ import re
 import polars as pl
 from services import PASSWORD, eventually, mail_server
 
+from engine import live
+
 NAME = "<img src=x> **b** =1+1 '; --"
 
 
@@ -43,10 +45,9 @@ def test_an_event_is_sent_once_by_mail_and_webhook_with_its_diagnosis_as_text(
 def test_a_failed_message_waits_in_the_outbox_and_a_flood_is_one_digest(plant, receiver):
     receiver.status = 503
     fed(plant, 600, channels=("hook",))
-    ((_, waiting, problem),) = eventually(
-        lambda: plant.rows() and plant.workspace.outbox.problems()
-    )
-    assert waiting == plant.events().height > 6 and PASSWORD not in problem
+    (hold,) = eventually(lambda: plant.rows() and live.holds(plant.workspace.outbox))
+    waiting = len(hold.messages)
+    assert waiting == plant.events().height > 6 and PASSWORD not in hold.sentence
     plant.restart()
     receiver.status = 200
     (digest,) = eventually(lambda: plant.rows() and receiver.received)

@@ -122,7 +122,7 @@ def test_a_workspace_keeps_its_history_and_what_people_did(workspace):
     ):
         theirs = pl.read_parquet(PINNED / f"workspace.{name}.parquet")
         assert_frame_equal(without_clock(ours[theirs.columns]), without_clock(theirs))
-    assert len(workspace.outbox.unsent("shift", 99)) == workspace.events.table().height
+    assert len(workspace.outbox.unsent("shift")) == workspace.events.table().height
     assert "loose probe" in engine.load_classifier(workspace.monitors.classifier(monitor)).classes
 
 

@@ -40,14 +40,29 @@ def eventually(check, seconds=60):
 
 @contextmanager
 def http_receiver():
-    """Its `received` are the JSON bodies; it answers with `status`."""
+    """A webhook. Its `received` are the JSON bodies that it took, and `requests` all that came.
+
+    It answers with `status`, but with 413 to more than `longest` bytes, and with 400 if
+    `refuses(body)`. It keeps a request waiting for as long as `hangs(body)`, and then drops it.
+    """
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            if server.status == 200 and body.endswith(b"}"):
-                server.received.append(json.loads(body))
-            self.send_response(server.status)
+            content = self.rfile.read(int(self.headers["Content-Length"]))
+            body = json.loads(content)
+            server.requests.append(body)
+            if server.hangs(body):
+                while server.hangs(body):
+                    time.sleep(0.02)
+                return
+            status = server.status
+            if len(content) > server.longest:
+                status = 413
+            elif server.refuses(body):
+                status = 400
+            if status == 200:
+                server.received.append(body)
+            self.send_response(status)
             self.end_headers()
 
         def log_message(self, *_):
@@ -55,21 +70,26 @@ def http_receiver():
 
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
         server.received, server.status, server.handle_error = [], 200, lambda *_: None
+        server.requests, server.longest = [], float("inf")
+        server.hangs = server.refuses = lambda body: False
         server.address = f"json://127.0.0.1:{server.server_port}/{PASSWORD}"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
+        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
             yield server
         finally:
+            server.hangs = lambda body: False
             server.shutdown()
 
 
 @contextmanager
 def mail_server():
-    """Yields an Apprise address, and the list that mails are put in."""
+    """Yields an Apprise address, and the list that mails are put in. It knows no user "gone"."""
     mails, port = [], free_port()
 
     class Handler:
         async def handle_DATA(self, server, session, envelope):
+            if envelope.rcpt_tos == ["gone@example.com"]:
+                return "550 No such user"
             mails.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
             return "250 OK"
 

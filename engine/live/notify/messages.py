@@ -1,13 +1,9 @@
 """What a notification says."""
 
-from collections.abc import Sequence
-
 from engine import words
 from engine.analysis.classify.classifier import likeness
 from engine.control.registry import health_checks
-from engine.live.environment import public_url
 from engine.workspace.events import Event
-from engine.workspace.outbox import Message, Outbox
 
 HEADLINES = {
     "alarm": "Out of control",
@@ -36,22 +32,3 @@ def of_event(event: Event) -> tuple[str, str]:
         title += f" ({words.names(event['suspects'], 2)})"
     since = words.when(event["start_time"], event["start_row"])
     return title, f"Event {event['id']}, since {since}. {event_sentence(event)}"
-
-
-def of_messages(messages: Sequence[Message]) -> tuple[str, str]:
-    """One as it is, or several as a digest; with a link, if the dashboard's address is known."""
-    (first, *more), url = messages, public_url()
-    if not more:
-        return first.title, f"{first.body}\n{url}/events?event={first.event}" if url else first.body
-    lines = [f"{message.title}. {message.body}" for message in messages]
-    if url:
-        lines.append(f"{url}/events")
-    return f"Stationwatch: {len(messages)} events", "\n\n".join(lines)
-
-
-def undelivered(outbox: Outbox) -> list[str]:
-    """A sentence for each channel that fails."""
-    return [
-        f"{words.count(waiting, 'notification')} to {words.quoted(channel)} not sent yet. {problem}"
-        for channel, waiting, problem in outbox.problems()
-    ]
