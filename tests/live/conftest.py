@@ -1,6 +1,9 @@
 import pytest
 from plant import Plant
+from post import Post
 from services import http_receiver
+
+import engine
 
 
 @pytest.fixture
@@ -19,3 +22,12 @@ def receiver(monkeypatch):
     with http_receiver() as server:
         monkeypatch.setenv("STATIONWATCH_NOTIFY_HOOK", server.address)
         yield server
+
+
+@pytest.fixture
+def post(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.live.notify.lane._FIRST_WAIT", 0.02)
+    monkeypatch.delenv("STATIONWATCH_URL", raising=False)
+    found = Post(engine.Workspace(tmp_path, durable=False))
+    yield found
+    found.courier.close()
