@@ -103,6 +103,10 @@ def test_summaries_neither_count_towards_a_flood_nor_wait_for_its_end(post, rece
     post.courier.finish()
     assert len(receiver.received) == 14 and "2 earlier" in receiver.received[-1]["title"]
     assert [message.event for message in post.outbox.unsent("hook")] == held
+    post.digest_every = 0
+    post.restart()
+    post.drain()
+    assert receiver.received[-1]["title"] == "Stationwatch: 50 events"
 
 
 def test_after_six_messages_the_rest_come_as_a_digest(post, receiver):

@@ -27,16 +27,14 @@ def next_summary(waiting: Sequence[Message]) -> list[Message]:
 def after_sending(pace: Pace, now: float, digest_every: float) -> Pace:
     """The pace of an address that has just taken a fresh message or a digest."""
     recent = [*_in_window(pace, now), now][-_FLOOD:]
-    if len(recent) < _FLOOD:
-        return Pace(recent)
-    return Pace(recent, min(now + digest_every, recent[0] + _FLOOD_WINDOW))
+    return Pace(recent, now + hold_left(Pace(recent), now, digest_every))
 
 
-def hold_left(pace: Pace, now: float) -> float:
-    """Seconds until the next fresh message may go; none if the clock has been set back."""
-    if pace.recent and pace.recent[-1] > now:
+def hold_left(pace: Pace, now: float, digest_every: float) -> float:
+    """Seconds until the next fresh message may go: the next digest is due, or the flood is over."""
+    if len(recent := _in_window(pace, now)) < _FLOOD:
         return 0.0
-    return max(pace.held_until - now, 0.0)
+    return max(min(recent[-1] + digest_every, recent[0] + _FLOOD_WINDOW) - now, 0.0)
 
 
 def _in_window(pace: Pace, now: float) -> list[float]:

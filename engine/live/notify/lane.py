@@ -75,7 +75,7 @@ class Lane:
         while not self.closed and (waiting := self._waiting(failed)):
             if self._history:
                 batch = batching.next_summary(waiting)
-            elif hold := batching.hold_left(pace := self._pace(), time.time()):
+            elif hold := batching.hold_left(pace := self._pace(), time.time(), self._digest_every):
                 wait = hold
                 break
             else:
