@@ -4,6 +4,7 @@ import pkgutil
 import pytest
 from feeds import Clock, Feed
 from plant import Plant
+from post import Post
 from services import http_receiver, postgres
 
 import engine.live
@@ -69,3 +70,12 @@ def small_blocks(monkeypatch):
     for name, rows in (("ledger.OVERLAP", 5), ("ledger._BLOCK", 20), ("query._MOST_ROWS", 70)):
         monkeypatch.setattr(f"engine.live.sources.sql.{name}", rows)
     monkeypatch.setattr("engine.live.sources.sql.audit._SPAN", 4)
+
+
+@pytest.fixture
+def post(tmp_path, monkeypatch):
+    monkeypatch.setattr("engine.live.notify.lane._FIRST_WAIT", 0.02)
+    monkeypatch.delenv("STATIONWATCH_URL", raising=False)
+    found = Post(engine.Workspace(tmp_path, durable=False))
+    yield found
+    found.courier.close()
