@@ -10,7 +10,8 @@ from .notify.sending import send as send
 from .proposal import propose_refit as propose_refit
 from .proposal import rows_in_words as rows_in_words
 from .recording import add_readings as add_readings
-from .review import Status as Status
 from .review import explain_event as explain_event
-from .review import statuses as statuses
+from .review import last_pictured_row as last_pictured_row
 from .review import study_around as study_around
+from .status import Status as Status
+from .status import statuses as statuses

@@ -7,15 +7,16 @@ from engine.analysis.classify.classifier import Classifier
 from engine.baseline.baseline import Baseline
 from engine.control.checks import CONDITIONS
 from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.errors import StationwatchError
+from engine.errors import FileError, StationwatchError
 from engine.figures import control
 from engine.figures.diagnosis import contribution_bars, trace_in
 from engine.live import review
 from engine.live.notify import messages
+from engine.live.status import statuses
 from engine.reading import Data
 from engine.report.page import Line, Report, Section
 from engine.studies.study import Study
-from engine.workspace.events import WITHOUT_READINGS, Event
+from engine.workspace.events import LOST, WITHOUT_READINGS, Event, kind_name
 from engine.workspace.monitors import Monitor
 from engine.workspace.workspace import Workspace
 
@@ -59,13 +60,12 @@ def make_report(
 
 def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
     """Its latest rows and events as they were judged, with what people noted."""
+    [status] = statuses(workspace, [monitor])
+    monitor = status.monitor
     scores = workspace.history.scores(
         monitor, workspace.monitors.progress(monitor).rows - _DRAWN_ROWS + 1
     )
-    table, notes = (
-        workspace.events.table([monitor]),
-        workspace.events.journal(monitor).filter(action="noted"),
-    )
+    table = workspace.events.table([monitor])
     events, sections, lines = table.head(_LISTED).to_dicts(), [], []
     pressing = sorted(
         filter(_is_pictured, events),
@@ -84,13 +84,12 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
         remarks = [f"Cause: {event['cause']}."] if event["cause"] else []
         if event["acknowledged_at"]:
             remarks.append(f"Acknowledged by {event['acknowledged_by']}.")
-        noted = notes.filter(event=event["id"]).reverse()
-        remarks += [f"{who}: {text}" for who, text in noted["who", "text"].rows()]
+        remarks += [f"{note.byline}: {note.text}" for note in workspace.notes.of(event["id"])]
         lines.append(_line(event, messages.event_sentence(event), remarks))
     ends = [words.when(*scores["time", "row"].row(at)) for at in (0, -1) if scores.height]
     return Report(
         monitor.name,
-        review.statuses(workspace, [monitor])[0].verdict,
+        status.verdict,
         f"The chart shows {words.count(scores.height, 'score')}, from {ends[0]} to {ends[1]}."
         if ends
         else "",
@@ -98,8 +97,15 @@ def monitor_report(workspace: Workspace, monitor: Monitor) -> Report:
         sections,
         lines,
         table.height - len(lines),
-        _method(workspace.monitors.baseline(monitor.baseline)),
+        _stored_method(workspace, monitor),
     )
+
+
+def _stored_method(workspace: Workspace, monitor: Monitor) -> list[str]:
+    try:
+        return _method(workspace.monitors.baseline(monitor.baseline))
+    except FileError as error:
+        return [str(error)]
 
 
 def _is_pictured(event: Event) -> bool:
@@ -118,14 +124,14 @@ def _method(baseline: Baseline) -> list[str]:
 
 
 def _line(event: Event, sentence: str, remarks: list[str] | None = None) -> Line:
-    rows = (
-        ""
-        if event["kind"] in WITHOUT_READINGS
-        else f"{event['end_row'] - event['start_row'] + 1:,}"
-    )
+    rows = ""
+    if event["kind"] not in WITHOUT_READINGS:
+        rows = f"{event['end_row'] - event['start_row'] + 1:,}"
+    elif event["kind"] == LOST and event["count"]:
+        rows = f"{event['count']:,}"
     start = words.when(event["start_time"], event["start_row"])
-    kind, muted = event["kind"].capitalize(), event["kind"] == CONDITIONS
-    return Line(start, kind, rows, event["status"], sentence, remarks or [], muted)
+    kind, muted = kind_name(event["kind"]).capitalize(), event["kind"] == CONDITIONS
+    return Line(start, kind, rows, event["status"], sentence, remarks or [], muted, event.get("id"))
 
 
 def _section(study: Study, found: Diagnosis, event: Event, sentence: str) -> Section:

@@ -30,6 +30,7 @@ class Line:
     sentence: str
     remarks: list[str] = field(default_factory=list)
     muted: bool = False  # it is information, and no fault
+    number: int | None = None  # a monitor's events have one, and a study's have none
 
 
 @dataclass(frozen=True)

@@ -5,4 +5,6 @@ from .events import WAITING as WAITING
 from .events import WITHOUT_READINGS as WITHOUT_READINGS
 from .events import Event as Event
 from .events import is_shelved as is_shelved
+from .events import kind_name as kind_name
 from .monitors import Monitor as Monitor
+from .notes import Note as Note

@@ -7,11 +7,13 @@ import time
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from engine.errors import WorkspaceError
 from engine.workspace import schema
+from engine.workspace.caseless import caseless
 
 _OWNER = slice(68, 72)  # of the application id, in the header of an SQLite file
 _CAUSES = {
@@ -51,9 +53,11 @@ class Database:
 
     def record(
         self, who: str | None, monitor: int | None, event: int | None, action: str, text: str = ""
-    ) -> None:
-        self.rows(
-            "INSERT INTO journal VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+    ) -> int:
+        """Add an entry to the journal, and give its id."""
+        return self.value(
+            "INSERT INTO journal (at, who, monitor, event, action, text) "
+            "VALUES (?, ?, ?, ?, ?, ?) RETURNING id",
             time.time(),
             who or local_user(),
             monitor,
@@ -99,6 +103,7 @@ class Database:
                 self.path, timeout=self._patience, isolation_level=None, check_same_thread=False
             )
             held, connection.row_factory = _Held(connection), sqlite3.Row
+            connection.create_function("caseless", 1, caseless, deterministic=True)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
             self._local.held = held
@@ -168,6 +173,11 @@ def is_replaceable(path: Path) -> bool:
         header = file.read(_OWNER.stop)
         return not header or int.from_bytes(header[_OWNER]) == schema.APPLICATION_ID
     return False
+
+
+def local_time(seconds: float) -> datetime:
+    """Seconds since 1970 on this computer's clock, to the second."""
+    return datetime.fromtimestamp(round(seconds))
 
 
 def local_user() -> str:

@@ -18,8 +18,10 @@ from engine.detect.state_record import EVIDENCE_FORMAT, QuoteRecord
 from engine.errors import WorkspaceError
 from engine.stored.records import converted, recorded
 from engine.studies.verdict import Outstanding
-from engine.workspace.database import Database, local_user
+from engine.workspace.caseless import caseless
+from engine.workspace.database import Database, local_time, local_user
 from engine.workspace.monitors import Monitor
+from engine.workspace.notes import HOLDS_NOTE, Notes
 from engine.workspace.shelves import Shelves
 
 # The columns of `Events.table`; from `get`, also monitor_id, key, weight and expectation.
@@ -47,7 +49,16 @@ _COLUMNS: dict[str, Any] = {"id": pl.Int64, "monitor": pl.String, **_FOUND, "cau
 _COLUMNS |= dict.fromkeys(("raised_at", "acknowledged_at", "shelved_until"), pl.Datetime("us"))
 _COLUMNS |= {"acknowledged_by": pl.String, "baseline": pl.Int64}
 _STORED = [name for name in (*_FOUND, "key", "weight") if name != "status"]
-_LONGEST_NOTE, _LONGEST_CAUSE = 10_000, 80
+_LONGEST_CAUSE = 80
+_KIND_NAMES = {
+    SILENT: "silent source",
+    FAILURE: "source failure",
+    LOST: "lost rows",
+    RESET: "source reset",
+}
+# Once a source delivers again, its silence or failure is over. A failure with a count is that of
+# one file, whose rows stay missing.
+_RECOVERED = f"NOT open AND (kind = '{SILENT}' OR (kind = '{FAILURE}' AND count IS NULL))"
 
 
 class Events:
@@ -67,7 +78,7 @@ class Events:
     ) -> pl.DataFrame:
         """Newest first. `state` is in `STATES`; `text` is sought in diagnoses, causes and notes.
 
-        An event is of the `kinds` if it showed as any of them.
+        Its case is ignored. An event is of the `kinds` if it showed as any of them.
         """
         ids = None if monitors is None else json.dumps([monitor.id for monitor in monitors])
         rows = self._where(
@@ -75,13 +86,15 @@ class Events:
             "json_each(?2))) "
             "AND EXISTS (SELECT 1 FROM json_each(kinds) JOIN json_each(?3) USING (value)) "
             "AND (?4 = '' "
-            "OR instr(lower(summary || suspects || coalesce(cause, '')), lower(?4)) OR EXISTS "
-            "(SELECT 1 FROM journal WHERE event = events.id AND instr(lower(text), lower(?4)))) "
+            "OR instr(caseless(summary || char(10) || coalesce(cause, '')), ?4) "
+            "OR EXISTS (SELECT 1 FROM json_each(suspects) WHERE instr(caseless(value), ?4)) "
+            f"OR EXISTS (SELECT 1 FROM journal WHERE event = events.id AND {HOLDS_NOTE} "
+            "AND instr(caseless(text), ?4))) "
             "ORDER BY events.id DESC LIMIT ?5",
             time.time(),
             ids,
             json.dumps(list(kinds or KINDS)),
-            text,
+            caseless(text.strip()),
             most,
         )
         return pl.DataFrame(rows, _COLUMNS)
@@ -105,15 +118,18 @@ class Events:
         content = self._db.value("SELECT content FROM evidence WHERE event = ?", event)
         return content and EVIDENCE_FORMAT.load(content, lambda record: converted(record, Quote))
 
-    def outstanding(self, monitor: Monitor) -> Outstanding:
-        """Those that are open or need attention, unless shelved. The source's count once ended."""
-        still_open = self.going_on(monitor)
+    def outstanding(self, monitor: Monitor, still_open: Sequence[Event]) -> Outstanding:
+        """Those that are open or need attention, unless shelved; `still_open` is from `going_on`.
+
+        An event of the source counts only once it has ended, and only if rows may be missing.
+        """
         going = [
             event
             for event in still_open
             if event["notable"] and event["kind"] in OF_ROWS and not is_shelved(event)
         ]
-        waiting, values = f"events.monitor = ? AND {STATES[WAITING]}", (monitor.id, time.time())
+        waiting = f"events.monitor = ? AND {STATES[WAITING]} AND NOT ({_RECOVERED})"
+        values = monitor.id, time.time()
         worst = self._where(
             f"{waiting} AND notable AND NOT open ORDER BY weight DESC, start_row LIMIT 1", *values
         )
@@ -139,7 +155,7 @@ class Events:
         ]
 
     def journal(self, monitor: Monitor, event: int | None = None) -> pl.DataFrame:
-        """Who did what when, newest first; the action of a note is "noted"."""
+        """Who did what when, newest first. Of a note's entries, only the latest has its text."""
         rows = self._db.rows(
             "SELECT at, who, action, text, event FROM journal WHERE monitor = ? AND (?2 IS NULL "
             "OR event = ?2) ORDER BY id DESC",
@@ -181,10 +197,9 @@ class Events:
                 self._set(other["id"], {"shelved_until": self._shelves.until(monitor, other)})
             self._record(event, who, f"shelved for {hours:g} h" if hours else "took off the shelf")
 
-    def note(self, event: int, text: str, *, who: str | None = None) -> None:
-        if not 0 < len(text := text.strip()) <= _LONGEST_NOTE:
-            raise WorkspaceError(f"A note has 1 to {_LONGEST_NOTE:,} characters.")
-        self._record(event, who, "noted", text)
+    def note(self, event: int, text: str, *, who: str | None = None) -> int:
+        """Add a note, and give its id. `Workspace.notes` lists, edits and withdraws them."""
+        return Notes(self._db).add(self.get(event)["monitor_id"], event, text, who=who)
 
     def label(self, event: int, cause: str | None, *, who: str | None = None) -> None:
         if len(cause := " ".join((cause or "").split())) > _LONGEST_CAUSE:
@@ -201,6 +216,7 @@ class Events:
         It is shelved for as long as all of its stations are, so it leaves the shelf if it spreads.
         """
         values = {name: _stored(found[name]) for name in _STORED if name in found}
+        values["shelved_until"] = self._shelves.until(monitor.id, found)
         if known is None:
             values |= {"monitor": monitor.id, "baseline": monitor.baseline}
             values |= {
@@ -211,8 +227,8 @@ class Events:
             known = self._db.value(
                 f"INSERT INTO events ({names}) VALUES ({marks}) RETURNING id", *values.values()
             )
-        until = self._shelves.until(monitor.id, found)
-        self._set(known, values | {"shelved_until": until})
+        else:
+            self._set(known, values)
         if quote := found.get("quote"):
             content = EVIDENCE_FORMAT.encode(recorded(quote, QuoteRecord))
             self._db.rows("INSERT OR REPLACE INTO evidence VALUES (?, ?)", known, content)
@@ -232,6 +248,11 @@ class Events:
             *values,
         )
         return list(map(_restored, rows))
+
+
+def kind_name(kind: str) -> str:
+    """What a kind of event is called on pages and in reports, in lower case."""
+    return _KIND_NAMES.get(kind, kind)
 
 
 def is_shelved(event: Event) -> bool:
@@ -262,4 +283,4 @@ def _restored(row: Row) -> Event:
 def _moment(value: str | float | None) -> datetime | None:
     if isinstance(value, str):
         return datetime.fromisoformat(value)
-    return None if value is None else datetime.fromtimestamp(round(value))
+    return None if value is None else local_time(value)

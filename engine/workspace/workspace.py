@@ -8,9 +8,11 @@ from engine.stored.files import PathLike
 from engine.workspace.database import Database, is_replaceable
 from engine.workspace.events import Events
 from engine.workspace.history import History
-from engine.workspace.monitors import Monitors
+from engine.workspace.monitors import Monitor, Monitors
+from engine.workspace.notes import Notes
 from engine.workspace.outbox import Outbox
 from engine.workspace.places import DATABASE, check_output, home
+from engine.workspace.settings import Settings
 
 _ALIVE = 30  # seconds since a watcher's last heartbeat
 
@@ -26,7 +28,25 @@ class Workspace:
         self.monitors = Monitors(self.database)
         self.history = History(self.database, self.monitors)
         self.events = Events(self.database)
+        self.notes = Notes(self.database)
         self.outbox = Outbox(self.database)
+
+    def survey(self, monitors: list[Monitor] | None = None) -> list[tuple[Monitor, bool]]:
+        """Those monitors as they are now, or all by name, each with whether its settings are sound.
+
+        One whose settings are damaged gets the default ones, and so does not hide the others.
+        """
+        rows = self.database.rows("SELECT id, name, baseline, edition FROM monitors ORDER BY name")
+        stand_ins = {row[0]: Monitor(row[0], row[1], Settings(), row[2], row[3]) for row in rows}
+        found = []
+        for which in [monitor.id for monitor in monitors] if monitors else stand_ins:
+            try:
+                found.append((self.monitors.get(which), True))
+            except WorkspaceError:
+                if which not in stand_ins:
+                    raise
+                found.append((stand_ins[which], False))
+        return found
 
     def backup(self, target: PathLike) -> None:
         """Copy it while it is in use. The copy replaces nothing but an earlier backup."""
