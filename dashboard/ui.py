@@ -19,6 +19,14 @@ if TYPE_CHECKING:
     from engine import Verdict
 
 _SHOWN_ROWS = 2_000
+# NOW makes each script a new one, which the browser therefore runs.
+_SCROLL = """{ // NOW
+    const show = () => document.querySelector('.st-key-KEY')
+        ?.scrollIntoView({block: 'nearest', behavior: 'smooth'});
+    const timers = [150, 700, 1500, 3000].map(delay => setTimeout(show, delay));
+    for (const act of ['wheel', 'pointerdown', 'keydown'])
+        addEventListener(act, () => timers.forEach(clearTimeout), {once: true, capture: true});
+}"""
 _SPELLED = {"t2": "T²", "f": "F", "df1": "df1", "df2": "df2", "sd": "sd"}
 
 
@@ -54,12 +62,12 @@ def busy(doing: str) -> Iterator[None]:
 
 
 def scroll_to(key: str) -> None:
-    """Bring the container with this key into view, moving the page as little as possible."""
-    script = (
-        f"setTimeout(() => document.querySelector('.st-key-{key}')"
-        "?.scrollIntoView({block: 'nearest', behavior: 'smooth'}), 150)"
-    )
-    st.html(f"<script>{script} // {time.monotonic()}</script>", unsafe_allow_javascript=True)
+    """Bring the container with this key into view, moving the page as little as possible.
+
+    It is kept in view while the tables and charts above it load, unless the visitor takes over.
+    """
+    script = _SCROLL.replace("KEY", key).replace("NOW", str(time.monotonic()))
+    st.html(f"<script>{script}</script>", unsafe_allow_javascript=True)
 
 
 def literal(text: str) -> str:
@@ -67,15 +75,30 @@ def literal(text: str) -> str:
     return re.sub(r"([!-/:-@\[-`{-~])", r"\\\1", re.sub(r"(:(?=\S)|@|(?i:www))", "\\1\u2060", text))
 
 
-def confirm(sentence: str) -> None:
-    """Keep what an action did for the next `confirmation`, as the page is about to rerun."""
-    st.session_state["confirmation"] = sentence
+def confirm(sentence: str, place: str = "page") -> None:
+    """Keep what an action did for the `outcome` in that place, as the page is about to rerun."""
+    st.session_state[f"confirmation {place}"] = sentence
 
 
 def confirmation() -> None:
-    with st.container(key="confirmation"):  # a fixed place, so that nothing below it is rebuilt
-        if sentence := st.session_state.pop("confirmation", None):
+    """The place for what was confirmed of the page as a whole."""
+    with outcome("page"):
+        pass
+
+
+@contextmanager
+def outcome(place: str) -> Iterator[None]:
+    """Where the actions in this block are confirmed or refused; that is brought into view."""
+    key = f"outcome-{place}"
+    with st.container(key=key):  # a fixed place, so that nothing below it is rebuilt
+        if sentence := st.session_state.pop(f"confirmation {place}", None):
             st.info(literal(sentence), icon=":material/check:")
+            scroll_to(key)
+        try:
+            yield
+        except StationwatchError as error:
+            problem(error)
+            scroll_to(key)
 
 
 def problem(error: Exception) -> None:
@@ -115,7 +138,9 @@ def chart(
     st.plotly_chart(figure, **options)
 
 
-def live_chart(figure: "go.Figure", key: str, on_select: Callable[[Any], None]) -> None:
+def live_chart(
+    figure: "go.Figure", key: str, on_select: Callable[[Any], None] | None = None
+) -> None:
     """A chart that changes by itself, without blinking.
 
     Streamlit rebuilds a changed chart from nothing. So two frames take turns in one place, and
@@ -134,14 +159,23 @@ def live_chart(figure: "go.Figure", key: str, on_select: Callable[[Any], None]) 
 
 
 def download(
-    frame: "pl.DataFrame | Callable[[], pl.DataFrame]", name: str, label: str = "Download"
+    frame: "pl.DataFrame | Callable[[], pl.DataFrame]",
+    name: str,
+    label: str = "Download",
+    *,
+    ready: bool = False,
 ) -> None:
+    """The file is made when the button is pressed, unless it is to be `ready` beforehand.
+
+    In a fragment that refreshes it must be: each refresh withdraws a file that is yet to be made.
+    """
+
     def content() -> bytes:
         return engine.to_csv(frame() if callable(frame) else frame)
 
     st.download_button(
         label,
-        content,
+        content() if ready else content,
         f"{name}.csv",
         "text/csv",
         key=f"download {name}",
@@ -152,12 +186,17 @@ def download(
 
 
 def table(
-    frame: "pl.DataFrame", name: str, *, headings: Mapping[str, str] | None = None, **options: Any
+    frame: "pl.DataFrame",
+    name: str,
+    *,
+    headings: Mapping[str, str] | None = None,
+    ready: bool = False,
+    **options: Any,
 ) -> None:
     """The first rows to look at, and all of them to download.
 
     A column's name becomes a plain heading, unless `headings` has one for it, as it must for names
-    that are the user's own. The download keeps every name.
+    that are the user's own. The download keeps every name; see `download` for `ready`.
     """
     given = options.pop("column_config", {})
     columns = {
@@ -171,6 +210,7 @@ def table(
         frame,
         name,
         "Download" if frame.height <= _SHOWN_ROWS else f"Download all {frame.height:,} rows",
+        ready=ready,
     )
 
 

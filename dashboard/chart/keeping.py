@@ -6,8 +6,8 @@ import streamlit as st
 
 import engine
 from dashboard import access, places, ui
-from dashboard.widgets import monitors, sources
-from dashboard.work import Work
+from dashboard.widgets import edits, monitors, sources
+from dashboard.work import Files, Work
 from engine import Settings, Source, Study, live
 from engine.analysis import expected_table
 
@@ -29,11 +29,12 @@ def buttons(work: Work, study: Study) -> None:
     )
     ui.download(lambda: expected_table(study.baseline, study.table), "expected", "Expected values")
     if st.button("Keep watching", type="tertiary", icon=":material/sensors:"):
-        _new_monitor(study, source.files[0])
+        _new_monitor(study, source)
 
 
 @st.dialog("Keep watching", width="medium")
-def _new_monitor(study: Study, file: object) -> None:
+def _new_monitor(study: Study, opened: Files) -> None:
+    file, own = opened.files[0], sources.origins(opened.files)
     ui.say(
         "A monitor judges new readings by this baseline, keeps its events, and is seen by "
         f"everyone who uses this dashboard. {study.baseline.promise()} "
@@ -45,10 +46,10 @@ def _new_monitor(study: Study, file: object) -> None:
             "This baseline finds much of the file out of control. If those rows are normal, "
             "lengthen the reference first, or the monitor will alarm as often."
         )
-    name = st.text_input("Name", Path(getattr(file, "name", "")).stem[:80])
-    own = isinstance(file, Path) and any(map(file.is_relative_to, places.data_folders()))
-    complete, source = sources.source_of("new", Source("file", str(file)) if own else None)
-    channels = sources.channels_of("new", ())
+    name = st.text_input("Name", Path(file.name).stem[:80])
+    field = edits.Field(f"new source {opened.name}", next(iter(own), None))
+    complete, source = sources.source_of(field, own, "file" if places.data_folders() else "")
+    channels = sources.channels_of(edits.Field("new channels", ()))
     if st.button("Start watching", type="primary", disabled=not complete):
         with ui.errors_shown():
             workspace, who = access.workspace(), access.who()

@@ -3,9 +3,10 @@
 import streamlit as st
 
 from dashboard import access, ui
+from dashboard.events import detail
 from dashboard.widgets import event_log, monitors
 from engine import words
-from engine.workspace import KINDS, STATES, WAITING
+from engine.workspace import KINDS, STATES, WAITING, kind_name
 
 _LISTED = 1_000
 
@@ -15,10 +16,16 @@ every = monitors.available(
     "Monitors keep their events here. Press Keep watching on a control chart to make one."
 )
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with st.container(horizontal=True, vertical_alignment="bottom"):
     state = ui.choice("Show", list(STATES), "event state")
     chosen = monitors.chosen(every)
-    kinds = st.multiselect("Kind", KINDS, format_func=str.capitalize, placeholder="All", width=180)
+    kinds = st.multiselect(
+        "Kind",
+        KINDS,
+        format_func=lambda kind: kind_name(kind).capitalize(),
+        placeholder="All",
+        width=180,
+    )
     text = st.text_input("Containing", placeholder="A station, a cause or a note")
     scope = [chosen] if chosen else None
     # Not in the list below: its next refresh would take the file away from under a click.
@@ -28,35 +35,44 @@ with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
 wanted = st.query_params.get("event", "")
 
 
-@st.fragment(run_every=monitors.REFRESH)
 def log() -> None:
-    with ui.errors_shown():
+    with st.container():
         monitors.undelivered()
-        events = workspace.events.table(scope, state=state, kinds=kinds, text=text, most=_LISTED)
-        if events.is_empty():
-            none = "No event needs attention." if state == WAITING else "There is no such event."
-            ui.say(none, "lead")
-            return
-        if not wanted:  # the newest opens, and stays open whatever comes after it
-            st.query_params["event"] = events["id"][0]
+    events = workspace.events.table(scope, state=state, kinds=kinds, text=text, most=_LISTED)
+    if events.is_empty():
+        unfiltered = state == WAITING and not (kinds or text)
+        ui.say("No event needs attention." if unfiltered else "There is no such event.", "lead")
+        return
+    if not wanted:  # the newest opens, and stays open whatever comes after it
+        st.query_params["event"] = st.session_state["event in view"] = str(events["id"][0])
+        st.rerun()
+    event_log.listed(events, "log")
+    with st.container(horizontal=True, vertical_alignment="center"):
+        ui.say(
+            f"{words.count(events.height, 'event')}, newest first. Click one to open it.", "muted"
+        )
+        # Those that were on the screen when it was pressed, and no later ones.
+        seen, st.session_state["seen"] = st.session_state.get("seen", []), events["id"].to_list()
+        if st.button("Acknowledge all of these", type="tertiary", icon=":material/done_all:"):
+            workspace.events.acknowledge(seen, who=access.who())
             st.rerun()
-        event_log.listed(events, "log")
-        with st.container(horizontal=True, vertical_alignment="center"):
-            ui.say(
-                f"{words.count(events.height, 'event')}, newest first. Click one to open it.",
-                "muted",
-            )
-            # Those that were on the screen when it was pressed, and no later ones.
-            seen, st.session_state["seen"] = (
-                st.session_state.get("seen", []),
-                events["id"].to_list(),
-            )
-            if st.button("Acknowledge all of these", type="tertiary", icon=":material/done_all:"):
-                workspace.events.acknowledge(seen, who=access.who())
-                st.rerun()
 
 
-log()
-if wanted:
-    with st.container(key="event"):
-        event_log.detail(workspace.events.get(monitors.id_in(wanted)))
+@st.fragment(run_every=monitors.REFRESH)
+def refreshed() -> None:
+    with ui.errors_shown():
+        log()
+    with ui.errors_shown():
+        if opened:
+            detail.refresh(opened)
+
+
+above, opened = st.container(), None
+with ui.errors_shown():
+    if wanted:
+        opened = detail.frame(workspace.events.get(monitors.id_in(wanted)))
+with above:
+    refreshed()
+if opened and st.session_state.get("event in view") != wanted:
+    st.session_state["event in view"] = wanted
+    ui.scroll_to("event")

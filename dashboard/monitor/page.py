@@ -1,5 +1,6 @@
 """Live monitor: its chart as the rows come in, its latest events, and its settings."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -7,8 +8,8 @@ import streamlit as st
 
 import engine
 from dashboard import access, ui
-from dashboard.monitor import settings
-from dashboard.widgets import diagnosis, event_log, monitors, window
+from dashboard.monitor import baselines, readings, settings
+from dashboard.widgets import diagnosis, event_log, monitors, remedy, window
 from dashboard.work import current
 from engine.figures.control import monitor_chart
 from engine.live import statuses, study_around
@@ -22,7 +23,7 @@ every = monitors.available(
 )
 st.query_params.setdefault("monitor", str(every[0].id))
 
-with st.container(horizontal=True, vertical_alignment="bottom", gap="medium"):
+with st.container(horizontal=True, vertical_alignment="bottom"):
     monitor = monitors.chosen(every) or st.rerun()  # None if it was removed this very moment
     span = SPANS[ui.choice("The last", list(SPANS), "live span")]
     paused = st.toggle("Pause the chart", key="chart paused")
@@ -50,29 +51,40 @@ def look_at(selection: Any) -> None:
         )
 
 
-@st.fragment(run_every=None if paused else monitors.REFRESH)
+@st.fragment(run_every=monitors.REFRESH)
 def live() -> None:
+    """The verdict stays up to date even while the chart is paused."""
+    with ui.errors_shown():
+        [status] = statuses(workspace, [monitor])
+        with st.container():
+            ui.verdict(status.verdict)
+            remedy.button(status)
+            if status.halt not in ("settings", "baseline"):
+                ui.say(workspace.monitors.baseline(status.monitor.baseline).nature(), "muted")
+        if not paused:
+            chart()
+
+
+def chart() -> None:
     if view.pop("clicked", False):
         st.rerun()
-    with ui.errors_shown():
-        ui.verdict(statuses(workspace, [monitor])[0].verdict)
-        ui.say(workspace.monitors.baseline(monitor.baseline).nature(), "muted")
-        if not paused or "last" not in view:
-            view.update(last=workspace.monitors.progress(monitor).rows, row=None)
-        last, events = view["last"], workspace.events.table([monitor], most=200)
-        view["ids"] = events["id"].to_list()
-        scores = work.remember(
-            "stored",
-            (monitor.id, last, span),
-            lambda: workspace.history.scores(monitor, last - span + 1, last),
-            None,
-        )
-        if scores.height:
-            ui.live_chart(monitor_chart(scores, events, view["row"]), "control live", look_at)
-        if row := view["row"]:
+    if not paused or "last" not in view:
+        view.update(last=workspace.monitors.progress(monitor).rows, row=None)
+    last, events = view["last"], workspace.events.table([monitor], most=200)
+    view["ids"] = events["id"].to_list()
+    scores = work.remember(
+        "stored",
+        (monitor.id, last, span),
+        lambda: workspace.history.scores(monitor, last - span + 1, last),
+        None,
+    )
+    if scores.height:
+        ui.live_chart(monitor_chart(scores, events, view["row"]), "control live", look_at)
+    if row := view["row"]:
+        with ui.errors_shown():
             explained(row, scores.filter(scores["row"] >= row)["baseline"][0])
-        if events.height:
-            event_log.listed(events.head(50), "latest")
+    if events.height:
+        event_log.listed(events.head(50), "latest")
 
 
 def explained(row: int, version: int) -> None:
@@ -93,12 +105,15 @@ def explained(row: int, version: int) -> None:
         )
 
 
-live()
 ui.confirmation()
-sections = {
-    "Source and notifications": partial(settings.settings, monitor),
-    "Baseline": partial(settings.baselines, monitor),
-    "Readings": partial(settings.readings, work, monitor),
-    "Who did what": partial(settings.journal, monitor),
+live()
+with st.container(), ui.errors_shown():
+    if paused:
+        chart()
+sections: dict[str, Callable[[], None]] = {
+    "Source and notifications": partial(settings.section, monitor),
+    "Baseline": partial(baselines.section, monitor),
+    "Readings": partial(readings.section, work, monitor),
+    "Who did what": lambda: ui.table(workspace.events.journal(monitor), "journal"),
 }
 ui.tabs("monitor tabs", sections)

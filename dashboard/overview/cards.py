@@ -6,6 +6,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard import access, places, ui
+from dashboard.widgets import remedy
 from dashboard.widgets.monitors import REFRESH, undelivered
 from engine import words
 from engine.live import Status, statuses
@@ -23,23 +24,31 @@ def section() -> None:
 def _cards() -> None:
     with ui.errors_shown():
         found = statuses(access.workspace())
-        undelivered()
+        with st.container():
+            undelivered()
         for status in found[:_CARDS]:
-            left, right = st.columns([9, 1], vertical_alignment="center")
-            with left:
-                ui.verdict(status.verdict, status.monitor.name, _sparkline(status.severities))
-            at = {"monitor": str(status.monitor.id)}
-            right.page_link(
+            _card(status)
+        if rest := found[_CARDS:]:
+            _table(rest)
+
+
+def _card(status: Status) -> None:
+    at = {"monitor": str(status.monitor.id)}
+    with st.container(
+        horizontal=True, wrap=False, vertical_alignment="center", key=f"card-{at['monitor']}"
+    ):
+        ui.verdict(status.verdict, status.monitor.name, _sparkline(status.severities))
+        with st.container(horizontal=True, width=130, gap="xxsmall", vertical_alignment="center"):
+            remedy.button(status)
+            st.page_link(
                 places.page("monitor"), label="Chart", icon=":material/monitoring:", query_params=at
             )
-            right.page_link(
+            st.page_link(
                 places.page("events"),
                 label="Events",
                 icon=":material/notifications:",
                 query_params=at,
             )
-        if rest := found[_CARDS:]:
-            _table(rest)
 
 
 def _table(rest: list[Status]) -> None:

@@ -83,38 +83,47 @@ def pictures(
     beside: Callable[[], None],
     *,
     fault: bool = True,
+    live_event: int | None = None,
 ) -> None:
-    """The contributions, a station's trace, and the numbers; only the trace if it is no `fault`."""
-    stations = found.stations
+    """The contributions, a station's trace, and the numbers; only the trace if it is no `fault`.
+
+    `live_event` is the id of a stored event whose pictures refresh, and whose row may move on.
+    """
+    stations, live = found.stations, live_event is not None
+    subject = f"event {live_event}" if live else f"row {found.row}"
+    draw_trace = ui.live_chart if live else ui.chart
     left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
     with left, st.container(horizontal=True, vertical_alignment="center"):
         beside()
     station = right.selectbox(
         "Station",
         stations["station"].to_list(),
-        key=f"station {found.row}",
+        key=f"station of {subject}",
         label_visibility="collapsed",
     )
     if not fault:
-        ui.chart(trace_in(study, found, station, span), "trace")
+        draw_trace(trace_in(study, found, station, span), "trace")
         return
     left, right = st.columns([5, 6], gap="medium")
     with left:
         ui.chart(contribution_bars(found), "contributions")
     with right:
-        ui.chart(trace_in(study, found, station, span), "trace")
+        draw_trace(trace_in(study, found, station, span), "trace")
     numbers = st.expander(
         "Every station's numbers, and the MYT terms", key="numbers", on_change="rerun"
     )
     if numbers.open:
         with numbers, ui.errors_shown():
-            ui.table(stations, "diagnosis")
+            ui.table(stations, "diagnosis", ready=live)
             names = stations.drop_nulls("conditional")["station"].to_list()
             order = st.multiselect(
-                "Terms in this order, each given those before it", names, names[:3]
+                "Terms in this order, each given those before it",
+                names,
+                names[:3],
+                key=f"order of {subject}" if live else None,
             )
             if order:
-                ui.table(found.terms(order), "terms")
+                ui.table(found.terms(order), "terms", ready=live)
 
 
 def _likeness(work: Work, study: Study, span: tuple[int, int]) -> str:

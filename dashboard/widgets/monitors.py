@@ -15,16 +15,19 @@ def go_to(monitor: Monitor) -> None:
 
 
 def available(invitation: str) -> list[Monitor]:
-    """All of them. The page ends here if there is none, or its address names one that is gone."""
-    monitors = access.workspace().monitors
+    """Those whose settings can be read.
+
+    The page ends here if there is none, or its address names one that is gone.
+    """
+    workspace = access.workspace()
     if linked := st.query_params.get("monitor", ""):
         try:
-            monitors.get(id_in(linked))
+            workspace.monitors.get(id_in(linked))
         except engine.StationwatchError as error:
             st.warning(ui.literal(f"{error} Nothing was changed."), icon=":material/link_off:")
             st.page_link(places.page("overview"), label="See every monitor", icon=":material/home:")
             st.stop()
-    if not (every := monitors.all()):
+    if not (every := [monitor for monitor, sound in workspace.survey() if sound]):
         ui.say(invitation)
         st.page_link(places.page("overview"), label="Try one live", icon=":material/arrow_forward:")
         st.stop()
@@ -40,7 +43,8 @@ def chosen(every: list[Monitor]) -> Monitor | None:
     """That of the address, in a select box that changes the address."""
     known, linked = {monitor.id: monitor for monitor in every}, st.query_params.get("monitor", "")
     index = list(known).index(id_in(linked)) if id_in(linked) in known else None
-    key = f"monitor {linked}"
+    # The browser knows its choice by name, so after a renaming the box has to be a new one.
+    key = f"monitor {linked} {'' if index is None else every[index].name}"
 
     def changed() -> None:
         which = st.session_state[key]

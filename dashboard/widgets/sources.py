@@ -1,10 +1,12 @@
 """Choosing where a monitor's readings come from, and whom it tells."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import streamlit as st
 
 from dashboard import places, ui
+from dashboard.widgets.edits import Field
 from engine import Source
 from engine.live import CHANNELS, DATABASES, named_in_environment
 
@@ -15,23 +17,44 @@ _KINDS = {
     "postgres": "A query on PostgreSQL",
     "": "Only the files that I add",
 }
+_GROWING = (".csv", ".tsv", ".txt", ".dat", ".log")
 _ENDINGS = {
-    "file": (".csv", ".tsv", ".txt", ".dat", ".log"),
+    "file": _GROWING,
     "folder": None,
     "sqlite": (".db", ".sqlite", ".sqlite3"),
 }
 
 
-def source_of(key: str, now: Source | None) -> tuple[bool, Source | None]:
-    """Whether the choice is complete, and the source."""
+def origins(files: Sequence[object]) -> list[Source]:
+    """The sources that would deliver those files, and that a page may attach; the best first."""
+    paths = [
+        file
+        for file in files
+        if isinstance(file, Path) and any(map(file.is_relative_to, places.data_folders()))
+    ]
+    if len(paths) < len(files) or len({path.parent for path in paths}) != 1:
+        return []
+    folder = Source("folder", str(paths[0].parent))
+    may_grow = len(paths) == 1 and paths[0].suffix.lower() in _GROWING
+    return [Source("file", str(paths[0])), folder] if may_grow else [folder]
+
+
+def source_of(
+    field: Field[Source | None], own: Sequence[Source] = (), usual: str = ""
+) -> tuple[bool, Source | None]:
+    """Whether the choice is complete, and the source.
+
+    No place is preselected but that of the field, or of one of the `own` sources. `usual` is the
+    kind to begin with if the field has no source.
+    """
+    now = field.seen
     kinds = _KINDS | ({"replay": "A replay of a sample"} if now and now.kind == "replay" else {})
-    usual = now.kind if now else "file" if places.data_folders() and key == "new" else ""
     kind = st.selectbox(
         "New readings come from",
         kinds,
-        list(kinds).index(usual),
+        list(kinds).index(now.kind if now else usual),
         kinds.__getitem__,
-        key=f"{key} kind",
+        **field.widget("kind"),
     )
     if kind in ("", "replay"):
         if not places.data_folders() and not kind:
@@ -47,7 +70,7 @@ def source_of(key: str, now: Source | None) -> tuple[bool, Source | None]:
             str(path): name for name, path in places.under_data_folders(_ENDINGS[kind]).items()
         }
         lacking = "There is none under the folders that were named with --data-dir at the start."
-    same = now if now and now.kind == kind else None
+    same = next((source for source in (now, *own) if source and source.kind == kind), None)
     if same:
         known.setdefault(same.place, Path(same.place).name)
     if not known:
@@ -56,29 +79,32 @@ def source_of(key: str, now: Source | None) -> tuple[bool, Source | None]:
     place = st.selectbox(
         "Which",
         known,
-        list(known).index(same.place) if same else 0,
+        list(known).index(same.place) if same else None,
         known.__getitem__,
-        key=f"{key} {kind}",
+        placeholder="Choose one",
+        **field.widget(kind),
     )
     if kind in ("file", "folder"):
-        return True, Source(kind, place)
+        return place is not None, Source(kind, place) if place else None
     query = st.text_area(
         "Query",
         same.query if same else "",
         placeholder="SELECT * FROM readings",
-        key=f"{key} query",
+        **field.widget("query"),
     )
     column = st.text_input(
         "Its column that rises with every row",
         same.column if same else "",
         placeholder="time",
-        key=f"{key} column",
+        **field.widget("column"),
     )
-    complete = bool(query.strip() and column.strip())
-    return complete, Source(kind, place, query, column.strip()) if complete else None
+    if not (place and query.strip() and column.strip()):
+        return False, None
+    return True, Source(kind, place, query, column.strip())
 
 
-def channels_of(key: str, now: tuple[str, ...]) -> tuple[str, ...]:
+def channels_of(field: Field[tuple[str, ...]]) -> tuple[str, ...]:
+    now = field.seen
     known = sorted({*named_in_environment(CHANNELS), *now})
     if not known:
         ui.say(
@@ -87,4 +113,4 @@ def channels_of(key: str, now: tuple[str, ...]) -> tuple[str, ...]:
             "muted",
         )
         return ()
-    return tuple(st.multiselect("Notify", known, now, placeholder="Nobody", key=f"{key} channels"))
+    return tuple(st.multiselect("Notify", known, now, placeholder="Nobody", **field.widget()))

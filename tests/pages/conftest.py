@@ -14,9 +14,13 @@ class Tab:
 
     def __init__(self, root):
         self.app = AppTest.from_file(str(root / "dashboard/app.py"), default_timeout=120)
+        self._opened = {}
         self.rerun()
 
     def rerun(self):
+        # A browser keeps its tabs open, and AppTest does not.
+        for tabs, name in self._opened.items():
+            self.app.session_state[tabs] = name
         self.app.run()
         assert not self.app.exception
         return self
@@ -28,11 +32,19 @@ class Tab:
         return self.rerun()
 
     def open(self, tabs, name):
-        self.app.session_state[tabs] = name
+        self._opened[tabs] = name
         return self.rerun()
 
     def press(self, label):
         next(button for button in self.app.button if button.label == label).click()
+        return self.rerun()
+
+    def field(self, label):
+        kinds = ("text_input", "text_area", "number_input", "selectbox", "multiselect", "toggle")
+        return next(w for kind in kinds for w in getattr(self.app, kind) if w.label == label)
+
+    def fill(self, label, value):
+        self.field(label).set_value(value)
         return self.rerun()
 
     def sample(self, name):

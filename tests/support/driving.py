@@ -59,9 +59,10 @@ class Visitor:
         height=1400,
         first="Is your process in control?",
         headers=None,
+        width=1280,
     ):
         self.context = browser.new_context(
-            viewport={"width": 1280, "height": height},
+            viewport={"width": width, "height": height},
             color_scheme=theme,
             extra_http_headers=headers,
         )
