@@ -26,7 +26,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         placeholder="All",
         width=180,
     )
-    text = st.text_input("Containing", placeholder="A station, a cause or a note")
+    text = st.text_input("Containing", placeholder="Station, cause or note")
     scope = [chosen] if chosen else None
     # Not in the list below: its next refresh would take the file away from under a click.
     ui.download(

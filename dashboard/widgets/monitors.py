@@ -58,7 +58,7 @@ def chosen(every: list[Monitor]) -> Monitor | None:
         key=key,
         on_change=changed,
         placeholder="All",
-        width=260,
+        width=220,
     )
     return known.get(id_in(linked))
 
