@@ -8,6 +8,7 @@ import streamlit as st
 
 import engine
 from dashboard import access, places, ui
+from dashboard.monitor import cursor
 from dashboard.widgets import edits, sources
 from dashboard.widgets.edits import Field
 from engine import words
@@ -50,6 +51,7 @@ def section(monitor: Monitor) -> None:
             ui.say(f"{channel}: {problem or 'sent.'}")
     if changes:
         ui.say(f"Not saved yet: {words.listing(_CALLED[name] for name in changes)}.", "muted")
+    cursor.control(monitor)
 
 
 def _reading(fields: Fields) -> tuple[bool, dict[str, Any]]:
@@ -91,9 +93,8 @@ def _telling(monitor: Monitor, fields: Fields, source: engine.Source | None) -> 
 
 
 def _usual_silence(monitor: Monitor, source: engine.Source | None) -> str:
-    with suppress(
-        engine.StationwatchError
-    ):  # with a damaged baseline, the rest can still be changed
+    # With a damaged baseline, the rest can still be changed.
+    with suppress(engine.StationwatchError):
         baseline = access.workspace().monitors.baseline(monitor.baseline)
         seconds = silence(engine.Settings(source), baseline)
         return f"{seconds:g}" if source and math.isfinite(seconds) else "Never"

@@ -75,7 +75,7 @@ def add(
 def show() -> None:
     """Every monitor and its state, worst first."""
     from engine.live.notify.held import undelivered
-    from engine.live.review import statuses
+    from engine.live.status import statuses
 
     for status in statuses(workspace := engine.Workspace()):
         print(
@@ -91,11 +91,31 @@ def show() -> None:
 @click.argument("name")
 @click.option("--baseline", type=PATH, help="For the rows to come.")
 @click.option("--paused/--no-paused", default=None, help="Stop reading its source, or go on.")
+@click.option("--name", "new_name", help="A new name.")
+@click.option("--cursor", help="For a query: read from this value of its column on.")
+@click.option("--afresh", is_flag=True, help="Forget its saved state, as when that is damaged.")
 @_with_settings
-def change(name: str, baseline: Path | None, alpha: float | None, **given: Any) -> None:
+def change(
+    name: str,
+    baseline: Path | None,
+    alpha: float | None,
+    new_name: str | None,
+    cursor: str | None,
+    afresh: bool,
+    **given: Any,
+) -> None:
     """Change a monitor."""
-    monitors = engine.Workspace().monitors
+    from engine.live import move_cursor
+
+    workspace = engine.Workspace()
+    monitors = workspace.monitors
     monitor = monitors.get(name)
+    if cursor is not None:
+        move_cursor(workspace, monitor, cursor)
+    if new_name is not None:
+        monitor = monitors.rename(monitor, new_name)
+    if afresh:
+        monitors.start_afresh(monitor)
     if baseline or alpha:
         fitted = engine.load(baseline) if baseline else monitors.baseline(monitor.baseline)
         monitors.set_baseline(monitor, fitted, alpha=alpha)
@@ -113,6 +133,14 @@ def remove(name: str, yes: bool) -> None:
     if yes or click.confirm(f"Remove {words.quoted(name)} with its history and events?"):
         monitors.remove(monitor)
         print(f"Removed {words.quoted(monitor.name)}.")
+
+
+@monitor.command()
+@click.argument("channel")
+def discard(channel: str) -> None:
+    """Give up the messages that are held for a CHANNEL. Their events stay."""
+    count = engine.Workspace().outbox.discard(channel.lower())
+    print(f"Discarded {words.count(count, 'message')} for {words.quoted(channel)}.")
 
 
 def _settings(notify: tuple[str, ...], **given: Any) -> dict[str, Any]:

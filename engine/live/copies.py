@@ -45,7 +45,7 @@ def stored_values(stored: Stored, stations: list[str], x: Floats) -> tuple[Float
 def by_identity(old: Floats, old_times: Ints, new: Floats, times: Ints) -> Match:
     """Copies have the same time and readings; revisions stand in a stored row's place among them.
 
-    With no copy to show its place, a revision has the time of a stored row and moves as that does.
+    Rows that only share their times with stored ones, as after a clock went back, are neither.
     """
     old_ids, ids = _identities(old, old_times, new, times)
     copies = _paired(ids[:, None], old_ids[:, None])
@@ -58,19 +58,26 @@ def by_identity(old: Floats, old_times: Ints, new: Floats, times: Ints) -> Match
     found = _paired(np.c_[times, places][left], np.c_[old_times, old_places][old_left])
     at, partners = left[found >= 0], old_left[found[found >= 0]]
     revisions, restamped = np.full(len(new), -1), np.zeros(len(new), dtype=bool)
-    if matched.any() or _move_together(old[partners], new[at]):
+    before, after, is_telling = old[partners], new[at], _is_distinct(old)
+    if (
+        matched.sum() >= len(at)
+        or _move_together(before, after)
+        or (is_telling and matched.any() and 2 * (before == after).any(axis=1).sum() > len(at))
+    ):
         revisions[at] = partners
     else:
         restamped[at] = True
+        if not is_telling and len(at) >= _COMPARABLE:  # coarse readings recur by chance
+            copies[:] = -1
     return Match(copies, revisions, restamped)
 
 
 def by_position(old: Floats, new: Floats) -> Match:
     """For a file without times that was written anew, and may begin with its old rows."""
     untimed = np.zeros(len(old), np.int64), np.zeros(len(new), np.int64)
-    old_ids, ids = _identities(old, untimed[0], new, untimed[1])
-    if len(old) >= _SURE_RUN and len(np.unique(old_ids)) >= _DISTINCT * len(old):
+    if len(old) >= _SURE_RUN and _is_distinct(old):
         return by_identity(old, untimed[0], new, untimed[1])
+    old_ids, ids = _identities(old, untimed[0], new, untimed[1])
     copies = np.full(len(new), -1)
     for start in np.flatnonzero(old_ids == ids[0]).tolist():
         run = min(len(old) - start, len(new))
@@ -99,6 +106,10 @@ def by_instant(old: Floats, old_times: Ints, new: Floats, times: Ints, again: Ma
     copies = np.select([known & same[0], known & same[1]], ends, -1)
     revisions = np.where(known & (copies < 0), np.where(again, ends[1], ends[0]), -1)
     return Match(copies, revisions, np.zeros(len(new), dtype=bool))
+
+
+def _is_distinct(x: Floats) -> bool:
+    return bool(pl.DataFrame(x, orient="row").n_unique() >= _DISTINCT * len(x))
 
 
 def _identities(old: Floats, old_times: Ints, new: Floats, times: Ints) -> tuple[Ints, Ints]:

@@ -136,12 +136,13 @@ class Follower:
             self.recorder.take(rows, batch, cursor)
 
     def _check_failures(self, troubles: dict[str, str], *, settled: bool) -> None:
-        """An event for each that has lasted. If these are all there are, any other ends."""
+        """Raise an event for each that has lasted. Once the source is `settled`, others end."""
         now, logbook = time.monotonic(), self.recorder.logbook
-        self._failing = {cause: self._failing.get(cause, now) for cause in troubles}
-        for cause, since in self._failing.items():
-            if now >= since + _GRACE:
-                self.fail(troubles[cause], cause)
+        if settled:
+            self._failing = {cause: at for cause, at in self._failing.items() if cause in troubles}
+        for cause, summary in troubles.items():
+            if now >= self._failing.setdefault(cause, now) + _GRACE:
+                self.fail(summary, cause)
         over = [event for cause, event in logbook.lasting(FAILURE).items() if cause not in troubles]
         if over and settled:
             with self.recorder.writing():

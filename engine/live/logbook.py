@@ -27,7 +27,7 @@ class Logbook:
         is_news = (known is None or spread) and stored["kind"] != CONDITIONS
         if is_news and not (told or is_shelved(stored)):
             channels, text = self._monitor.settings.channels, messages.of_event(stored)
-            self._workspace.outbox.add(stored["id"], channels, *text)
+            self._workspace.outbox.add(stored["id"], channels, *text, history=self.history)
         self.going[stored["id"]] = stored
         if not stored["open"]:
             del self.going[stored["id"]]

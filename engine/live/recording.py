@@ -173,8 +173,8 @@ def add_readings(workspace: Workspace, monitor: Monitor, table: Table) -> int:
         return recorder.take(Rows(table, []), Batch(origin=new_origin()))
     except Overtaken:
         raise WorkspaceError(
-            f"The source of {words.quoted(monitor.name)} delivered rows at the same moment, so "
-            "nothing was added; pause it first."
+            f"{words.quoted(monitor.name)} got rows or was changed at the same moment, so nothing "
+            "was added; try again, or pause it first."
         ) from None
 
 

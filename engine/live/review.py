@@ -1,7 +1,6 @@
 """Looking back at a monitor: the diagnosis of a stored row or event."""
 
 from engine.detect.diagnosis.diagnosis import Diagnosis
-from engine.live.status import statuses as statuses
 from engine.studies.study import Study
 from engine.workspace.events import Event
 from engine.workspace.history import BEFORE_EVENT

@@ -11,7 +11,7 @@ from engine.errors import StationwatchError, WorkspaceError
 from engine.live.follower import Follower
 from engine.live.notify.courier import Courier
 from engine.stored.files import PathLike
-from engine.workspace.monitors import Overtaken
+from engine.workspace.monitors import DamagedSettings, Overtaken
 from engine.workspace.places import LOCK
 from engine.workspace.workspace import Workspace
 
@@ -123,6 +123,10 @@ class Watcher:
         except Overtaken:
             del self._followers[which]
             return True
+        except DamagedSettings as error:
+            log.error("Monitor %d is not followed. %s", which, error)
+            self._followers[which] = edition, None
+            return False
         except WorkspaceError:
             self._followers.pop(which, None)
             raise
@@ -138,10 +142,13 @@ class Watcher:
 
     def _housekeeping(self) -> None:
         workspace, now = self.workspace, time.monotonic()
-        self._courier.turn(catching_up=())
+        behind = [which for which, (_, one) in self._followers.items() if one and one.catching_up]
+        self._courier.turn(catching_up=behind)
         if now >= self._beat_at or self.problem:
             workspace.beat()
             self._beat_at = now + _BEAT_EVERY
         if now >= self._prune_at:
-            more = [workspace.history.prune(m, time.time()) for m in workspace.monitors.all()]
+            more = [
+                workspace.history.prune(m, time.time()) for m, sound in workspace.survey() if sound
+            ]
             self._prune_at = now if any(more) else now + _PRUNE_EVERY

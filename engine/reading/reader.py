@@ -213,11 +213,11 @@ def _sections(item: Item, options: Options, like: Layout) -> list[Table]:
         first, *others = sections(source.content.read(), options.after(like.options))
     if not others:
         return []
-    options = replace(options, encoding="utf_8")
+    options = replace(options.after(like.options), encoding="utf_8")
     tables = [_whole(Upload(_name(item), first), options, like)]
     # Line numbers that were chosen hold for the top of the file alone.
-    like = replace(tables[0].layout, options=replace(tables[0].layout.options, first_row=None))
-    options = replace(options, header_row=1, first_row=None)
+    options = replace(options, header_row=None, first_row=None)
+    like = replace(tables[0].layout, options=options)
     for text in others:
         with suppress(NoRowsError):
             tables.append(_whole(Upload(_name(item), text), options, like))

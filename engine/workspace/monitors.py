@@ -23,6 +23,10 @@ _KEPT_BASELINES = 8
 _REMOVED = "removed the monitor"  # an action in the journal
 
 
+class DamagedSettings(WorkspaceError):
+    """Those of one monitor; the others can go on."""
+
+
 class Overtaken(Exception):
     """Someone else has moved the monitor on, or changed it, since it was read."""
 
@@ -285,7 +289,7 @@ def _decoded(text: str) -> Settings:
     try:
         return converted(msgspec.json.decode(text, type=SettingsRecord), Settings)
     except msgspec.DecodeError as error:
-        raise WorkspaceError(
+        raise DamagedSettings(
             f"A monitor's settings are damaged, or from a later Stationwatch ({error}); restore a "
             "backup, or upgrade."
         ) from None

@@ -40,7 +40,7 @@ def check_output(output: PathLike, inputs: Iterable[Path] = (), folder: Path | N
     if _belongs_with(target, folder / DATABASE) or _is_same(target, folder / LOCK):
         raise refuse("is part of the workspace")
     for monitor, place in _sources(folder / DATABASE):
-        if _belongs_with(target, place) or _is_read_from(target, place):
+        if _belongs_with(target, place) or _lies_in(target, place):
             raise refuse(f"is a source of the monitor {words.quoted(monitor)}")
 
 
@@ -60,8 +60,11 @@ def _belongs_with(target: Path, file: Path) -> bool:
 
 def _is_read_from(target: Path, folder: Path) -> bool:
     """Whether it is one of the files that are read when that folder is."""
-    is_data = target.suffix.lower() in SUFFIXES and target.is_file()
-    return is_data and _is_same(target, folder / target.name)
+    return target.suffix.lower() in SUFFIXES and _lies_in(target, folder)
+
+
+def _lies_in(target: Path, folder: Path) -> bool:
+    return target.is_file() and _is_same(target, folder / target.name)
 
 
 def _sources(database: Path) -> list[tuple[str, Path]]:

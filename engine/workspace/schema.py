@@ -2,7 +2,7 @@
 that was released. Times named `at` or `until` are seconds since 1970; others are the readings' own.
 """
 
-from engine.workspace import version_4, version_4_notes
+from engine.workspace import version_4
 
 APPLICATION_ID = 0x53745761
 
@@ -145,5 +145,5 @@ MIGRATIONS = [
         SELECT events.*, coalesce(value, '') AS station FROM events LEFT JOIN json_each(suspects)
     ) WHERE shelved_until NOT NULL GROUP BY 1, 2, 3
     """,
-    ";\n".join([version_4.SOURCES, version_4.MESSAGES, version_4_notes.NOTES]),
+    ";\n".join([version_4.SOURCES, version_4.MESSAGES, version_4.NOTES]),
 ]

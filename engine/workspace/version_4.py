@@ -103,3 +103,8 @@ MESSAGES = """
     DELETE FROM outbox WHERE id IN (SELECT id FROM orphans);
     DROP TABLE orphans
 """
+
+# An entry that edits or withdraws a note names the entry that first made it.
+NOTES = """
+    ALTER TABLE journal ADD COLUMN note INTEGER
+"""

@@ -8,7 +8,7 @@ from engine.stored.files import PathLike
 from engine.workspace.database import Database, is_replaceable
 from engine.workspace.events import Events
 from engine.workspace.history import History
-from engine.workspace.monitors import Monitor, Monitors
+from engine.workspace.monitors import DamagedSettings, Monitor, Monitors
 from engine.workspace.notes import Notes
 from engine.workspace.outbox import Outbox
 from engine.workspace.places import DATABASE, check_output, home
@@ -42,9 +42,7 @@ class Workspace:
         for which in [monitor.id for monitor in monitors] if monitors else stand_ins:
             try:
                 found.append((self.monitors.get(which), True))
-            except WorkspaceError:
-                if which not in stand_ins:
-                    raise
+            except DamagedSettings:
                 found.append((stand_ins[which], False))
         return found
 

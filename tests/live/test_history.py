@@ -10,7 +10,7 @@ import pytest
 
 import engine
 from benchmarks import simulated
-from engine.live import add_readings, review
+from engine.live import add_readings, review, statuses
 from engine.workspace import schema
 
 
@@ -58,7 +58,7 @@ def test_a_refit_leaves_the_history_as_it_was_judged(plant):
     events, history = plant.events(), plant.workspace.history
     before = history.scores(plant.monitor)
     new = engine.refit(plant.workspace, plant.monitor, 1, 190, who="a planner")
-    assert review.statuses(plant.workspace)[0].verdict.headline.startswith("New baseline")
+    assert statuses(plant.workspace)[0].verdict.headline.startswith("New baseline")
     plant.append(path, "".join(plant.lines[230:]))
     after = plant.events().tail(events.height)
     assert events["open"].any() and after.drop("status").equals(
@@ -107,7 +107,7 @@ def test_acknowledging_does_not_end_an_event_and_the_worst_monitor_comes_first(p
     path.write_text(plant.header + "".join(plant.lines[:230]))
     plant.workspace.events.acknowledge(plant.events()["id"], who="the night shift")
     assert plant.events(state="Needs attention").is_empty()
-    worst, best = review.statuses(plant.workspace)
+    worst, best = statuses(plant.workspace)
     assert (worst.verdict.state, worst.suspects[0]) == ("out of control", "x2")
     assert (best.monitor, best.verdict.headline) == (calm, "In control")
 

@@ -205,9 +205,9 @@ def test_postgres_in_any_encoding_and_style_of_dates(
 WRITER = """
 import sqlite3, sys, time
 connection, failed = sqlite3.connect(sys.argv[1], timeout=0, isolation_level=None), 0
-for i in range(300):
+for i in range(10**6, 10**6 + 300):
     try:
-        connection.execute("INSERT INTO readings VALUES (?, 400.1, 400.2, 400.3, ?)", (10**6 + i, i))
+        connection.execute("INSERT INTO readings VALUES (?, 400.1, 400.2, 400.3, 400.4)", (i,))
     except sqlite3.OperationalError:
         failed += 1
     time.sleep(0.01)

@@ -113,3 +113,8 @@ def test_dates_that_a_spreadsheet_swapped_are_put_right(frame, tmp_path):
             swapped = time.day <= 12 and time.replace(month=time.day, day=time.month)
             sheet.write_row(i, 0, [swapped or f"{time:%d/%m/%Y %H:%M}", *values])
     assert engine.read(tmp_path / "a.xlsx").to_frame().equals(frame)
+
+
+def test_readings_with_three_decimals_under_a_title_are_not_one_grouped_number():
+    table = engine.read("Export\na,b,c\n" + "401.512,402.513,403.514\n" * 30)
+    assert table.values.row(0) == (401.512, 402.513, 403.514)

@@ -71,7 +71,9 @@ class Intake:
         readings = pl.concat(map(self._readings, tables), how="diagonal_relaxed")
         if not readings.height:
             return Rows(None, [])
-        kept, incidents = self._without_strays(readings["time"], now)
+        kept, incidents = self._without_strays(
+            readings["time"], readings["station", "value"], "reading", now
+        )
         if not (readings := readings[kept]).height:
             return Rows(None, incidents)
         stamps, steady = self._placed(readings["time"], readings["station"])
@@ -84,7 +86,7 @@ class Intake:
     def _wide(self, table: Table, now: float) -> Rows:
         incidents: list[Incident] = []
         if table.time is not None:
-            kept, incidents = self._without_strays(table.time, now)
+            kept, incidents = self._without_strays(table.time, table.values, "row", now)
             if not len(kept):
                 return Rows(None, incidents)
             table = table[kept] if incidents else table
@@ -122,8 +124,10 @@ class Intake:
             self._carry(codes=counts)
         return table
 
-    def _without_strays(self, stamps: pl.Series, now: float) -> tuple[Ints, list[Incident]]:
-        """The positions of the others."""
+    def _without_strays(
+        self, stamps: pl.Series, values: pl.DataFrame, noun: str, now: float
+    ) -> tuple[Ints, list[Incident]]:
+        """The positions of the other rows, and the incident; `noun` is what it calls a row."""
         times, before = micros(stamps), self._carried.clock
         astray, run = strays(times, before, now)
         kept = np.flatnonzero(~astray)
@@ -132,7 +136,8 @@ class Intake:
         if not astray.any():
             return kept, []
         why = f"dated far in the future, such as {words.moment(stamps[int(astray.argmax())])}."
-        return kept, [left_out("future", why, times[astray].tolist())]
+        rows = zip(times[astray].tolist(), values.filter(astray).rows(), strict=True)
+        return kept, [left_out("future", why, rows, noun)]
 
     def _placed(self, stamps: pl.Series, stations: pl.Series | None) -> tuple[pl.Series, Ints]:
         """The times in the baseline's zone, if it has one; and numbers that sort them as logged."""

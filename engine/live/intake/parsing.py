@@ -37,6 +37,11 @@ class Parser:
         self.layout = replace(
             reader.layout, grid=baseline.layout.grid if reader.needs_grid else None
         )
+        clock = baseline.layout.clock
+        # Its few rows may all have had a bad stamp; then it is not to be used for later ones.
+        self.is_sure = bool(self.layout.clock) or not (
+            clock and words.match_names([clock.column], self.layout.columns)
+        )
         if not self.layout.long:
             check_columns(baseline, unguarded(to_table(raw.sample.head(1), self.layout, Tally())))
 

@@ -46,7 +46,7 @@ class GrowingText:
             raise NoRowsError("it is empty; export it again.")
         self._encoding = encoding or encoding_of(head)
         if top:  # line numbers that were chosen hold for the top of the file alone
-            options = replace(options, header_row=1, first_row=None)
+            options = replace(options, header_row=None, first_row=None)
         self.raw = _first_section(self.utf8(head), names, options)
         assert self.raw.dialect
         self._dialect = self.raw.dialect

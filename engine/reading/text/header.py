@@ -267,7 +267,8 @@ def _names_row(above: list[Row], body: list[Row], width: int) -> int:
         merit = min(len(named), used) / used + 0.6 * any(map(vocabulary.names_time, above[i][:3]))
         merit -= 0.7 * _units_share(above[i]) + 0.3 * sum(map(_is_value, named)) / len(named)
         merit += 1 - 0.01 * run - 0.3 * (abs(len(above[i]) - width) > 1)
-        if merit > most:
+        # Of two lines with the same names, as after a restart with no row between, the later holds.
+        if merit > most and not (best >= 0 and sorted(above[i]) == sorted(above[best])):
             best, most = i, merit
         run += 1
     return best

@@ -17,9 +17,13 @@ _HOURS, _MONTHS = (23, 0, 1, 2, 3), (3, 4, 9, 10, 11)  # when clocks go back, no
 
 def is_put_back(before: int, time: int, step: int) -> bool:
     """Whether `time` follows `before` by an hour less than the usual `step`, on such a night."""
+    return time <= before and abs(time - before + HOUR - step) <= step / 2 and may_repeat(time)
+
+
+def may_repeat(time: int) -> bool:
+    """Whether it lies in an hour and a month in which some country's clocks go back."""
     moment = datetime(1970, 1, 1) + timedelta(microseconds=time)
-    fits = time <= before and abs(time - before + HOUR - step) <= step / 2
-    return fits and moment.hour in _HOURS and moment.month in _MONTHS
+    return moment.hour in _HOURS and moment.month in _MONTHS
 
 
 def second_pass(times: Ints, step: int, series: Ints | None = None) -> tuple[Mask, list[int]]:

@@ -12,16 +12,14 @@ from msgspec import structs
 from engine import words
 from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, StationwatchError
-from engine.live.incident import Incident
 from engine.live.sources.files import last_line
-from engine.live.sources.files.listing import Listing
+from engine.live.sources.files.listing import Listing, in_logged_order
 from engine.live.sources.files.marks import Mark, Seen
 from engine.live.sources.files.reading import Files, Portion, spanned
 from engine.live.sources.poller import Batch, Poller
 from engine.reading import SUFFIXES, Table
 from engine.reading.time.ordering import micros
 from engine.workspace.cursors import Cursor
-from engine.workspace.events import FAILURE
 from engine.workspace.settings import Source
 
 _PATIENCE = 30.0  # seconds that later files wait for one that is locked, or is still being written
@@ -95,8 +93,7 @@ class Folder(Poller):
             mark = (
                 spanned(portion.mark, stored, gathered.tables) if portion.tables else portion.mark
             )
-            done = not portion.more and portion.wait is None
-            self._keep(name, Seen(mark, self._listing.stamps[name], done))
+            self._keep(name, Seen(mark, self._listing.stamps[name], portion.is_all))
         incidents = [one for portion in gathered.portions.values() for one in portion.incidents]
         if not (gathered.tables or incidents or self._queue):
             return None
@@ -124,26 +121,19 @@ class Folder(Poller):
         except StationwatchError as error:
             if idle < last_line.QUIET:
                 return unfinished
-            if isinstance(error, NoRowsError) and (
-                path.suffix.lower() in SUFFIXES or not self._listing.stamps[name][0]
-            ):
+            # A data file may have no rows yet. Any other, such as a log, is told of only once.
+            is_data = path.suffix.lower() in SUFFIXES
+            if isinstance(error, NoRowsError) and (is_data or not self._listing.stamps[name][0]):
                 return Portion(mark)
-            return self._refused(path, mark, error)
-
-    def _refused(self, path: Path, mark: Mark, error: StationwatchError) -> Portion:
-        """A file of another kind, such as a program's log, is told of only once."""
-        if mark.refused and path.suffix.lower() not in SUFFIXES:
-            return Portion(mark)
-        lines = self._files.lines_after(path, mark)
-        left = f" Left out its {words.count(lines, 'line')}." if lines else ""
-        incident = Incident(FAILURE, path.name, lambda _: f"{error}{left}", lines)
-        return Portion(structs.replace(mark, refused=True), incidents=[incident])
+            if mark.refused and not is_data:
+                return Portion(mark)
+            return self._files.refused(path, mark, error)
 
     def _holds_up(self, name: str, portion: Portion) -> bool:
         """Whether the files after it have to wait for what is left of it."""
         if not portion.goes_first:
             self._waiting.pop(name, None)
-            self.unsettled |= portion.wait is not None and portion.wait <= last_line.USUAL_WAIT
+            self.unsettled |= portion.is_due_soon
             return False
         since = self._waiting.setdefault(name, time.monotonic())
         waits = time.monotonic() < since + _PATIENCE
@@ -164,12 +154,8 @@ class Folder(Poller):
             self._follow_renamings(names)
         self._unobserved = self._unobserved or set()
         self._starts = {name: self._starts[name] for name in names if name in self._starts}
-        order = []
-        for name in names:
-            start = self._start(name) if len(names) > 1 else 0
-            # Of files that start at the same time, as in autumn, the one written first goes first.
-            order.append((start, stamps[name][1] if start else 0, name))
-        return deque((start, name) for start, _, name in sorted(order))
+        starts = {name: self._start(name) if len(names) > 1 else 0 for name in names}
+        return deque((starts[name], name) for name in in_logged_order(starts, stamps))
 
     def _start(self, name: str) -> int:
         """Names such as 01-02-2026 do not sort by time, so the readings decide."""
@@ -209,6 +195,7 @@ class Folder(Poller):
             since = self._waiting.get(name, time.monotonic())
             if max(self._listing.idle(name), time.monotonic() - since) >= last_line.QUIET:
                 self._keep(name, Seen(Mark.start(loose[name].mark)))
+                self._starts.pop(name, None)
         for name in [name for name in gone if name in loose][_REMEMBERED:]:
             self._keep(name, None)
 

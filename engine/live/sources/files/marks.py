@@ -49,6 +49,10 @@ class Mark(Record, frozen=True):
         span = (replaced.span or replaced.replaces) if replaced else None
         return cls(checksum=0, origin=new_origin(), replaces=span, began=time.time())
 
+    @property
+    def rows_read(self) -> bool:
+        return self.span is not None
+
     def moved_to(self, file: BinaryIO, offset: int) -> "Mark":
         start = 0 if self.checksum is None else self.offset
         checksum = _checksum(file, start, offset, self.checksum or 0)
@@ -84,9 +88,12 @@ class Contents:
             yield self._unzipped(path, file) if file.read(2) == b"\x1f\x8b" else file
 
     def resembles(self, path: Path, mark: Mark) -> bool:
-        """Going by the ends alone, as is enough to find a file again. False if it is unreadable."""
+        """Going by the ends alone, as is enough to find a file again.
+
+        False if the file is unreadable, or the mark has passed no row: headings are all alike.
+        """
         with suppress(OSError, ReadError), self.open(path) as file:
-            return mark.offset > 0 and mark.digest == _digest(file, mark.offset)
+            return mark.rows_read and mark.digest == _digest(file, mark.offset)
         return False
 
     def holds(self, path: Path, mark: Mark) -> bool:
@@ -101,11 +108,12 @@ class Contents:
             if large and grown and start < self._next_check:
                 self._unchecked.add(path)
                 return True
-            self._unchecked.discard(path)
-            same = mark.checksum in (None, _checksum(file, 0, mark.offset, 0))
+            if mark.checksum not in (None, _checksum(file, 0, mark.offset, 0)):
+                return False
+        self._unchecked.discard(path)
         if large:
             self._next_check = start + (time.monotonic() - start) / _CHECKING_SHARE
-        return same
+        return True
 
     def due(self, path: Path) -> bool:
         return path in self._unchecked and time.monotonic() >= self._next_check

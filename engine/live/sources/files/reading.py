@@ -12,7 +12,7 @@ from msgspec import structs
 
 from engine import words
 from engine.baseline.baseline import Baseline
-from engine.errors import NoRowsError, ReadError
+from engine.errors import NoRowsError, ReadError, StationwatchError
 from engine.live.incident import Incident, left_out
 from engine.live.intake.parsing import Parsed, Parser, check_columns, finished
 from engine.live.sources.files import last_line
@@ -22,17 +22,18 @@ from engine.reading.reader import naming
 from engine.reading.shape.long import keys_of
 from engine.reading.shape.side_by_side import SeveralTables
 from engine.reading.sources.files import opened
-from engine.reading.sources.growing import HEAD, Block, GrowingText
+from engine.reading.sources.growing import Block, GrowingText
 from engine.reading.sources.raw import raw_of
 from engine.reading.text.blocks import size_of
 from engine.reading.text.sections import OtherHeader
 from engine.reading.time.ordering import is_newest_first, micros
-from engine.workspace.events import LOST
+from engine.workspace.events import FAILURE, LOST
 
 FOR_GOOD = 2**62  # as the start of a next file: the writer has left this one, whatever its times
 _CONTAINERS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")  # zip or xlsx, Parquet, xls
 _GROWING = 10.0  # seconds between a file's first reading and its last change, that make it a log
 _KEPT_LAYOUTS = 4
+_SAMPLED = 64 * 1024  # bytes, to find the first time in a file
 _ABOVE = 32 * 1024  # bytes before a last line that it is compared with
 
 
@@ -46,6 +47,14 @@ class Portion:
     more: bool = False
     wait: float | None = None  # seconds of rest after which what is left can be read
     goes_first: bool = False  # whether what is left belongs before the next file
+
+    @property
+    def is_all(self) -> bool:
+        return not self.more and self.wait is None
+
+    @property
+    def is_due_soon(self) -> bool:
+        return self.wait is not None and self.wait <= last_line.USUAL_WAIT
 
 
 class Files:
@@ -74,25 +83,38 @@ class Files:
             return self._with_last_line(file, portion, rest, (text, parser), idle, next_start)
 
     def start(self, path: Path) -> int:
-        """The earliest time at the top of a file; 0 without times."""
+        """The earliest time at the top of a file; 0 without times. It raises as `read` does."""
         with self.contents.open(path) as file, _naming(path):
-            if _is_text(file):
-                text, parser = self._layout(path, file, 0, last_line.QUIET)
-                block = text.block(file, len(text.heading), max(HEAD // 16, 8 * len(text.heading)))
-                lines = block.lines or block.rest
-                parts = [_parsed(lines[: text.next_header(lines)], text, parser, None)]
-            else:
-                parts = self._whole(path)
-        times = [micros(p.table.time) for p in parts if p.table.time is not None and len(p.table)]
+            parts = self._first_lines(path, file) if _is_text(file) else self._whole(path)
+            if not (tables := [part.table for part in parts if len(part.table)]):
+                raise NoRowsError("it has no rows of readings.")
+        times = [micros(table.time) for table in tables if table.time is not None]
         return int(np.concatenate(times).min()) if times else 0
 
-    def lines_after(self, path: Path, mark: Mark) -> int:
-        """0 if it is no text."""
+    def refused(self, path: Path, mark: Mark, error: StationwatchError) -> Portion:
+        """For a file that is given up from that mark on."""
+        lines = 0
         with suppress(OSError, ReadError), self.contents.open(path) as file:
             if _is_text(file):
                 file.seek(mark.offset)
-                return sum(1 for line in file if line.strip())
-        return 0
+                lines = sum(1 for line in file if line.strip())
+        left = f" Left out its {words.count(lines, 'line')}." if lines else ""
+        incident = Incident(FAILURE, path.name, lambda _: f"{error}{left}", lines)
+        return Portion(structs.replace(mark, refused=True), incidents=[incident])
+
+    def _first_lines(self, path: Path, file: BinaryIO) -> list[Parsed]:
+        """Some under the first header that has any."""
+        top = 0
+        while True:
+            text, parser = self._layout(path, file, top, last_line.QUIET)
+            top += len(text.heading)
+            block = text.block(file, top, max(_SAMPLED, 8 * len(text.heading)))
+            parsed, header = self._up_to_header(block, text, parser, None)
+            if parsed and len(parsed.table):
+                return [parsed]
+            if header is None:
+                return [_parsed(block.rest, text, parser, None)] if block.rest else []
+            top += header
 
     def _lines(
         self, file: BinaryIO, mark: Mark, text: GrowingText, parser: Parser
@@ -197,7 +219,8 @@ class Files:
             text = GrowingText(file, self._options, names, top=top, final=True)
             return text, Parser(text.raw, self._baseline)
         parser = Parser(text.raw, self._baseline)
-        self._layouts = [(text, parser, path), *self._layouts][:_KEPT_LAYOUTS]
+        if parser.is_sure:
+            self._layouts = [(text, parser, path), *self._layouts][:_KEPT_LAYOUTS]
         return text, parser
 
     def _whole(self, path: Path) -> list[Parsed]:

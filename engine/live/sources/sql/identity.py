@@ -17,7 +17,10 @@ Columns = tuple[str, ...]
 
 
 def telling_columns(layout: Layout, column: str, stations: list[str]) -> tuple[Columns, Columns]:
-    """Those that say which row it is; and those with the readings. Others may change freely."""
+    """Those that say which row it is; and those with the readings. Others may change freely.
+
+    The rising `column` comes first, and a second time if it is the row's time.
+    """
     clock, long = layout.clock, layout.long
     identity = (column, *(clock.parts.values() if clock else ()), *(long.keys if long else ()))
     readings = layout.numbers if long else words.match_names(stations, layout.columns).values()
@@ -45,11 +48,13 @@ class Difference:
     gone: Ints  # the digests of rows that it no longer has
 
     @classmethod
-    def of(cls, had: Ints, has: Ints) -> "Difference":
-        """From digests (n, 2) of each row's identity and content."""
+    def of(cls, had: Ints, has: Ints, *, by_time: bool) -> "Difference":
+        """From digests (n, 2) of each row's identity and content. `by_time`: it has no id."""
         unknown, gone = _unmatched(has[:, 1], had[:, 1]), had[_unmatched(had[:, 1], has[:, 1])]
         identities, counts = np.unique(had[:, 0], return_counts=True)
         changed = unknown & np.isin(has[:, 0], np.intersect1d(gone[:, 0], identities[counts == 1]))
+        if by_time and changed.sum() < len(gone):  # old rows were purged, as their times came again
+            changed[:] = False
         return cls(unknown & ~changed, changed, gone)
 
 

@@ -100,6 +100,7 @@ class Ledger:
     def collapse(self) -> None:
         """Make it one block that is yet to be read, as rows may have moved to other values."""
         digests = np.vstack([self.digests(block) for block in self.blocks])
+        digests = digests[:, [1, 1]]  # what takes a row's old place is another row now
         self._replace(0, len(self.blocks), [(Block(rows=len(digests), stale=True), digests)])
         self.mark_stale(self.null)
 

@@ -76,6 +76,7 @@ class Query(Poller):
         with closing(self._database):
             found = self._new_rows(stored)
         more, place = self._stale() is not None, self._place
+        self.unsettled = more
         if not more:
             self._keep(start=None, had=None)
         busy = 0.0 if more or found.rows else (time.monotonic() - start) / _LOAD
@@ -104,7 +105,7 @@ class Query(Poller):
             self._start_again(stored if self._place.start is not None else 0)
         if self._stale() is None:
             top = self._compared(ledger.top)
-            if ledger.top.rows and top.difference.new.all():
+            if ledger.top.rows and (top.difference.new | top.difference.changed).all():
                 found.incidents.append(reset("emptied", _EMPTIED))
                 self._start_again(stored)
             else:
@@ -138,9 +139,9 @@ class Query(Poller):
             columns = telling_columns(layout, self._selection.column, self.baseline.stations)
             self._keep(identity=columns[0], content=columns[1])
         digests = digests_of(page, self._place.identity, self._place.content)
-        return _Compared(
-            block, page, rest, digests, Difference.of(self._ledger.digests(block), digests)
-        )
+        by_time = self._place.identity.count(self._selection.column) > 1
+        difference = Difference.of(self._ledger.digests(block), digests, by_time=by_time)
+        return _Compared(block, page, rest, digests, difference)
 
     def _enter(self, compared: _Compared, found: _Found) -> None:
         """Bring the ledger up to date, and add what is new to what was `found`."""
@@ -212,7 +213,9 @@ class Query(Poller):
         return parser.parse(_as_text(found.names, rows))
 
     def _parser_for(self, names: list[str], rows: list[Any]) -> Parser:
-        if not self._parser or list(self._parser.layout.columns) != names:
+        if not (
+            self._parser and self._parser.is_sure and list(self._parser.layout.columns) == names
+        ):
             with naming(frame := _as_text(names, rows), "the query's rows"):
                 self._parser = Parser.of_frame(frame, self.baseline)
         return self._parser
