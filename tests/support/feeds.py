@@ -78,6 +78,7 @@ class Feed:
 
     def __init__(self, home, clock, source, baseline=None, **settings):
         self.baseline, self.clock = baseline or fitted(csv(reference())), clock
+        clock.skipped = 0.0  # files are stamped by the real one
         self.workspace = engine.Workspace(home, durable=False)
         settings = engine.Settings(source, **{"silent_after": 1e9} | settings)
         self.monitor = self.workspace.monitors.add("line", self.baseline, settings, alpha=1e-6)
@@ -86,8 +87,9 @@ class Feed:
     def turn(self, seconds=0.0):
         """After so long, until nothing more is at hand; the number of rows stored."""
         self.clock.skipped += seconds
+        deadline = time.monotonic() + 60
         while self.watcher.turn() or self._is_asking():
-            pass
+            assert time.monotonic() < deadline, "it never ran out of rows"
         return self.workspace.monitors.progress(self.monitor).rows
 
     def settle(self, seconds=12):

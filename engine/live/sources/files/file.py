@@ -7,7 +7,7 @@ from pathlib import Path
 from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, StationwatchError
 from engine.live.sources.files import last_line
-from engine.live.sources.files.marks import Mark, Seen, Stamp, stamp_of
+from engine.live.sources.files.marks import Mark, Rests, Seen, Stamp, stamp_of
 from engine.live.sources.files.reading import FOR_GOOD, Files, Portion, spanned
 from engine.live.sources.files.rotations import Rotations
 from engine.live.sources.poller import Batch, Poller
@@ -33,7 +33,7 @@ class GrowingFile(Poller):
         self._rotations = Rotations(self._path, self._files)
         self._seen = cursor.get(Seen, "file") or Seen(Mark.start())
         self._rotated: Path | None = None  # the file being read, if it is no longer at the path
-        self._resting: tuple[Stamp | None, float] = None, 0.0  # the path's stamp, and since when
+        self._rests = Rests()
         self._lost_at: float | None = None
         self._observed = False  # whether it has found the file as it was left
 
@@ -41,6 +41,7 @@ class GrowingFile(Poller):
         self.unsettled, seen, contents = False, self._seen, self._files.contents
         with naming(self._path):
             stamp = stamp_of(self._path) if self._path.exists() else None
+            self._rests.update({"": stamp} if stamp else {})
             if stamp and stamp == seen.stamp and seen.done and not contents.due(self._path):
                 self._observed = True
                 return None
@@ -64,11 +65,8 @@ class GrowingFile(Poller):
     def _read_on(self, stored: int) -> Batch | None:
         """In the file at the path."""
         stamp, mark = stamp_of(self._path), self._seen.mark
-        if self._resting[0] != stamp:
-            # What was there before the watcher has rested since it was written.
-            age = max(0.0, time.time() - stamp[1] / 1e9) if self._resting[0] is None else 0.0
-            self._resting = stamp, time.monotonic() - age
-        idle = time.monotonic() - self._resting[1]
+        self._rests.update({"": stamp})
+        idle = self._rests.idle("")
         try:
             portion = self._files.read(self._path, mark, idle)
         except NoRowsError:

@@ -105,7 +105,7 @@ class Folder(Poller):
         )
 
     def _read(self, name: str, mark: Mark, next_start: int | None) -> Portion:
-        path, idle = self._path / name, self._listing.idle(name)
+        path, idle = self._path / name, self._listing.rests.idle(name)
         unfinished = Portion(mark, wait=last_line.QUIET, goes_first=True)
         self.troubles.pop(name, None)
         try:
@@ -193,7 +193,7 @@ class Folder(Poller):
         for name in anew:
             # A program that writes the same rows again has some seconds to get as far.
             since = self._waiting.get(name, time.monotonic())
-            if max(self._listing.idle(name), time.monotonic() - since) >= last_line.QUIET:
+            if max(self._listing.rests.idle(name), time.monotonic() - since) >= last_line.QUIET:
                 self._keep(name, Seen(Mark.start(loose[name].mark)))
                 self._starts.pop(name, None)
         for name in [name for name in gone if name in loose][_REMEMBERED:]:

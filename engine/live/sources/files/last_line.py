@@ -17,11 +17,7 @@ def wait_for(cell: str, above: Sequence[str], *, growing: bool) -> float:
     own, others = _length(cell), sorted(map(_length, above))
     if len(others) >= _ENOUGH and own >= others[-1]:
         return QUIET
-    if growing or (
-        others and own < others[0] and (len(others) >= _ENOUGH or own[0] < others[0][0])
-    ):
-        return LONGEST_WAIT
-    return USUAL_WAIT
+    return LONGEST_WAIT if growing or (others and own < others[0]) else USUAL_WAIT
 
 
 def _length(cell: str) -> tuple[bool, int]:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from engine.errors import ReadError
 from engine.live.sources.files import last_line
-from engine.live.sources.files.marks import Stamp
+from engine.live.sources.files.marks import Rests, Stamp
 from engine.reading.sources.files import HIDDEN
 from engine.reading.time.autumn import may_repeat
 from engine.reading.time.times import HOUR
@@ -53,30 +53,16 @@ def _first_pass(
 class Listing:
     def __init__(self, folder: Path):
         self.stamps: dict[str, Stamp] = {}
-        self._folder, self._looked, self._next_look = folder, 0.0, 0.0
-        self._since: dict[str, float] = {}  # when each was first seen as it is
-        self._ages: dict[str, float] = {}  # of those that were there at the first look, by then
+        self.rests, self._folder, self._next_look = Rests(), folder, 0.0
 
     def look(self) -> bool:
         """Bring it up to date, unless that was done too lately."""
         if (now := time.monotonic()) < self._next_look:
             return False
-        stamps = self._scanned()
-        if not self._looked:
-            self._ages = {name: time.time() - stamp[1] / 1e9 for name, stamp in stamps.items()}
-        else:
-            same = {name for name, stamp in stamps.items() if self.stamps.get(name) == stamp}
-            self._since = {name: since for name, since in self._since.items() if name in same}
-            self._ages = {name: age for name, age in self._ages.items() if name in same}
-        self._since = dict.fromkeys(stamps, now) | self._since
-        self.stamps, self._looked = stamps, now
+        self.stamps = self._scanned()
+        self.rests.update(self.stamps)
         self._next_look = now + (time.monotonic() - now) / _SHARE
         return True
-
-    def idle(self, name: str) -> float:
-        """Seconds without a change. A file's own time counts once it has been seen to rest."""
-        seen = self._looked - self._since[name]
-        return seen + max(0.0, self._ages.get(name, 0.0)) if seen >= last_line.QUIET else seen
 
     def _scanned(self) -> dict[str, Stamp]:
         """Without hidden files, links that lead out, and drafts that may yet be renamed."""

@@ -5,7 +5,7 @@ import hashlib
 import tempfile
 import time
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, BinaryIO, cast
@@ -13,6 +13,7 @@ from typing import IO, BinaryIO, cast
 from msgspec import structs
 
 from engine.errors import ReadError
+from engine.live.sources.files import last_line
 from engine.live.sources.poller import Span, new_origin
 from engine.reading import bounds
 from engine.reading.reader import naming
@@ -68,6 +69,30 @@ class Seen(Record, frozen=True):
 def stamp_of(path: Path) -> Stamp:
     status = path.stat()
     return status.st_size, status.st_mtime_ns
+
+
+class Rests:
+    """For how long files have been unchanged."""
+
+    def __init__(self) -> None:
+        self._since: dict[str, tuple[Stamp, float, float]] = {}  # with its age by its own time
+        self._looked: float | None = None
+
+    def update(self, stamps: Mapping[str, Stamp]) -> None:
+        now, before, self._since = time.monotonic(), self._since, {}
+        for name, stamp in stamps.items():
+            # Another computer's clock may be off, so it is trusted only where there is no other.
+            age = max(0.0, time.time() - stamp[1] / 1e9) if self._looked is None else 0.0
+            known = before.get(name)
+            self._since[name] = known if known and known[0] == stamp else (stamp, now, age)
+        self._looked = now
+
+    def idle(self, name: str) -> float:
+        """Seconds up to the last update. Its age counts once it has been seen to rest."""
+        assert self._looked is not None
+        _, since, age = self._since[name]
+        seen = self._looked - since
+        return seen + age if seen >= last_line.QUIET else seen
 
 
 class Contents:

@@ -76,8 +76,14 @@ class Files:
                 if mark.offset:
                     return Portion(mark)
                 return _with(Portion(mark.moved_to(file, size_of(file))), self._whole(path))
-            text, parser = self._layout(path, file, mark.top, idle)
-            portion, rest = self._lines(file, mark, text, parser)
+            portion = Portion(mark, more=True)
+            while portion.more and not portion.tables:  # past headers that have no rows
+                text, parser = self._layout(path, file, portion.mark.top, idle)
+                earlier, (portion, rest) = (
+                    portion.incidents,
+                    self._lines(file, portion.mark, text, parser),
+                )
+                portion = replace(portion, incidents=earlier + portion.incidents)
             if not text.utf8(rest).strip(b" \t\r\0\x1a"):
                 return portion
             return self._with_last_line(file, portion, rest, (text, parser), idle, next_start)
