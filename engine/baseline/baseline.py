@@ -161,7 +161,7 @@ class Baseline(Scheme):
         """
         if state.baseline != self._fingerprint:
             raise ScoreError("This state belongs to another baseline; begin again with start().")
-        if not state.fits(self):
+        if not (state.stepped or state.fits(self)):
             raise FileError(
                 "This state is damaged: it does not fit its baseline; begin again with start()."
             )

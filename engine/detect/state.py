@@ -22,6 +22,7 @@ class State:
     zone: str | None = None  # of the rows' times
     newest: int | None = None  # the latest of those times, in microseconds
     coverage: Coverage = field(default_factory=Coverage)
+    stepped: bool = False  # whether a step made it, and not a file; then it is known to fit
 
     def fits(self, scheme: Scheme) -> bool:
         """Whether its arrays go with these charts, which a file alone cannot show."""

@@ -181,7 +181,7 @@ def step(
     }
     counts = state.rows + len(rows), state.points + len(points)
     zone = state.zone if rows.time is None else getattr(rows.time.dtype, "time_zone", None)
-    after = State(state.baseline, *counts, stopped, pending, tracks, zone)
+    after = State(state.baseline, *counts, stopped, pending, tracks, zone, stepped=True)
     return Step(scores, points, portions, after, scheme, state, rows, unwatched, last)
 
 

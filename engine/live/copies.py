@@ -68,7 +68,7 @@ def by_identity(old: Floats, old_times: Ints, new: Floats, times: Ints) -> Match
     else:
         restamped[at] = True
         if not is_telling and len(at) >= _COMPARABLE:  # coarse readings recur by chance
-            copies[:] = -1
+            copies = np.full(len(new), -1)
     return Match(copies, revisions, restamped)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from engine import words
-from engine.workspace.events import LOST, RESET
+from engine.workspace.events import FAILURE, LOST, RESET
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,12 @@ def left_out(cause: str, why: str, rows: Iterable[object], noun: str = "row") ->
     return Incident(
         LOST, cause, lambda n: f"Left out {words.count(n, noun)} {why}", len(digests), digests
     )
+
+
+def unread(name: str, sentence: str, lines: int = 0) -> Incident:
+    """Of a file that is given up, with its number of lines if that is known."""
+    left = f" Left out its {words.count(lines, 'line')}." if lines else ""
+    return Incident(FAILURE, name, lambda _: sentence + left, lines)
 
 
 def reset(cause: str, sentence: str) -> Incident:

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 from unittest.mock import Mock
@@ -132,6 +133,11 @@ def test_a_channel_that_is_not_set_is_named_at_every_step(run, tmp_path, monkeyp
     assert "No channel 'hok' is set here (there is 'hook')" in added.stderr
     assert "Could not notify 'hok'" in run("watch --once").stderr
     assert "to 'hok' not sent yet" in run("monitor list").stdout
+    assert re.match("Discarded [1-9]", run("monitor discard hok").stdout)
+    assert "Changed 'Kiln'" in run("monitor set Oven --name Kiln --afresh --paused").stdout
+    listed = run("monitor list").stdout
+    assert listed.startswith("Kiln: Paused") and "not sent yet" not in listed
+    assert "has no query" in run("monitor set Kiln --cursor 5").stderr
 
 
 def test_text_is_not_written_under_another_formats_name(run, tmp_path):

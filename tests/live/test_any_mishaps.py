@@ -298,13 +298,8 @@ def check(machine, examples, **attributes):
     kind = type(machine.__name__, (machine,), attributes)
     run_state_machine_as_test(
         kind,
-        settings=settings(
-            max_examples=examples * EFFORT, stateful_step_count=20, phases=["generate"]
-        ),
+        settings=settings(max_examples=examples, stateful_step_count=20, phases=["generate"]),
     )
-
-
-EFFORT = int(__import__("os").environ.get("EFFORT", 1))
 
 
 @pytest.mark.parametrize("machine", [File, UntimedFile, Folder, Tags])

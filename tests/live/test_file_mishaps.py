@@ -2,11 +2,12 @@
 
 import errno
 import gzip
+import os
 from pathlib import Path
 
 import polars as pl
 import pytest
-from feeds import NAMES, append, csv, fitted, plant_rows, reference
+from feeds import AUTUMN, MINUTE, NAMES, append, csv, fitted, plant_rows, put_back, reference
 
 FRAME = plant_rows(400)
 BOTH = pytest.mark.parametrize("kind", ["file", "folder"])
@@ -279,3 +280,38 @@ def test_a_code_that_has_to_repeat_is_missing_as_in_a_whole_file(watch):
         feed.kill()
     feed.assert_as_one_score(frame)
     assert feed.readings()["flow"].null_count() == 3
+
+
+def test_a_first_row_with_a_bad_stamp_is_counted_and_a_line_of_units_is_not(watch):
+    feed, (header, first, *lines) = watch("folder"), csv(FRAME[:50]).splitlines(True)
+    (feed.path / "a.csv").write_text(f"{header}s,m3/h,m,kW,rpm\n###{first[19:]}{''.join(lines)}")
+    assert feed.settle() == 49 and feed.left_out() == 1
+
+
+def test_a_file_that_is_swept_away_with_a_row_still_waiting_is_named(watch):
+    feed = watch("folder")
+    (feed.path / "a.csv").write_text(csv(FRAME[:50])[:-5])
+    feed.settle()
+    (feed.path / "a.csv").unlink()
+    assert feed.settle() == 49 and "'a.csv' was removed" in feed.told()[0]["summary"]
+
+
+def test_a_damaged_rotation_is_named_and_the_file_is_read_on(watch):
+    feed = watch("file")
+    feed.path.write_text(csv(FRAME[:100]))
+    feed.settle()
+    feed.path.rename(feed.path.with_suffix(".csv.2"))
+    feed.path.with_suffix(".csv.1.gz").write_bytes(gzip.compress(csv(FRAME[100:]).encode())[:200])
+    feed.path.write_text(csv(FRAME[200:]))
+    assert feed.settle() == 300 and "'feed.csv.1.gz'" in feed.told()[-1]["summary"]
+
+
+@pytest.mark.parametrize("coarse", [False, True])
+def test_quarter_hourly_files_over_the_autumn_change_as_a_backlog(watch, coarse):
+    feed, frame = watch("folder"), put_back(plant_rows(180, start=AUTUMN - 90 * MINUTE))
+    frame = frame.with_columns(pl.col(NAMES).round()) if coarse else frame
+    for at, part in enumerate(frame.iter_slices(15)):
+        (path := feed.path / f"{99 - at}.csv").write_text(csv(part))
+        os.utime(path, (1e9 + 900 * at, 1e9 + 900 * at))
+    feed.settle()
+    feed.assert_as_one_score(frame)

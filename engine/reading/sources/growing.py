@@ -50,9 +50,13 @@ class GrowingText:
         self.raw = _first_section(self.utf8(head), names, options)
         assert self.raw.dialect
         self._dialect = self.raw.dialect
-        self.heading = b"".join(
-            line + self.newline for line in lines[: self._dialect.first_row - 1]
-        )
+        self._top_lines = lines[: self._dialect.first_row - 1]
+        self.heading = b"".join(line + self.newline for line in self._top_lines)
+
+    def start_rows_at(self, below: int) -> None:
+        """At most so many lines below the header; any that follow are rows, however odd."""
+        lines = self._top_lines[: self._dialect.header_row + below]
+        self.heading = b"".join(line + self.newline for line in lines)
 
     def block(self, file: BinaryIO, start: int, size: int = BLOCK) -> Block:
         """Up to `size` bytes from `start` on; all of them with -1."""

@@ -12,9 +12,10 @@ from msgspec import structs
 from engine import words
 from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, StationwatchError
+from engine.live.incident import Incident, unread
 from engine.live.sources.files import last_line
 from engine.live.sources.files.listing import Listing, in_logged_order
-from engine.live.sources.files.marks import Mark, Seen
+from engine.live.sources.files.marks import Mark, Seen, Stamp, stamp_of
 from engine.live.sources.files.reading import Files, Portion, spanned
 from engine.live.sources.poller import Batch, Poller
 from engine.reading import SUFFIXES, Table
@@ -34,6 +35,7 @@ class _Gathered:
 
     portions: dict[str, Portion] = field(default_factory=dict)
     tables: list[Table] = field(default_factory=list)
+    incidents: list[Incident] = field(default_factory=list)
     mark: Mark | None = None  # of the first that has rows
 
     def takes(self, portion: Portion, before: Mark) -> bool:
@@ -55,6 +57,7 @@ class _Gathered:
             portion = replace(portion, mark=structs.replace(portion.mark, origin=self.mark.origin))
         self.portions[name] = portion
         self.tables += portion.tables
+        self.incidents += portion.incidents
 
 
 class Folder(Poller):
@@ -67,13 +70,16 @@ class Folder(Poller):
         self._queue: deque[tuple[int, str]] = deque()  # each file's first time, and its name
         self._starts: dict[str, int] = {}
         self._waiting: dict[str, float] = {}  # since when each has been unreadable or unfinished
+        self._unread: dict[str, Stamp] = {}  # files at rest that are yet to be read to their end
         self._unobserved: set[str] | None = None  # written anew before its first look
 
     def poll(self, stored: int) -> Batch | None:
         """The files that have changed, those with the earliest readings first."""
+        gathered = _Gathered()
         if not self._queue and self._listing.look():
             self._queue = self._changed()
-        gathered, until = _Gathered(), time.monotonic() + _BATCH_SECONDS
+            gathered.incidents += self._taken_away()
+        until = time.monotonic() + _BATCH_SECONDS
         while self._queue and (time.monotonic() < until or not gathered.portions):
             name = self._queue[0][1]
             before = self._seen[name].mark if name in self._seen else Mark.start()
@@ -94,7 +100,9 @@ class Folder(Poller):
                 spanned(portion.mark, stored, gathered.tables) if portion.tables else portion.mark
             )
             self._keep(name, Seen(mark, self._listing.stamps[name], portion.is_all))
-        incidents = [one for portion in gathered.portions.values() for one in portion.incidents]
+            if portion.is_all:
+                self._unread.pop(name, None)
+        incidents = gathered.incidents
         if not (gathered.tables or incidents or self._queue):
             return None
         first, anew = gathered.mark or Mark(), self._unobserved or set()
@@ -109,6 +117,8 @@ class Folder(Poller):
         unfinished = Portion(mark, wait=last_line.QUIET, goes_first=True)
         self.troubles.pop(name, None)
         try:
+            if stamp_of(path) != self._listing.stamps[name]:  # since the folder was listed
+                idle = 0.0
             if not self._files.contents.holds(path, mark):
                 return unfinished
             return self._files.read(path, mark, idle, next_start)
@@ -157,6 +167,16 @@ class Folder(Poller):
         starts = {name: self._start(name) if len(names) > 1 else 0 for name in names}
         return deque((starts[name], name) for name in in_logged_order(starts, stamps))
 
+    def _taken_away(self) -> list[Incident]:
+        """For files that were at rest, and went before their turn came."""
+        stamps, rests = self._listing.stamps, self._listing.rests
+        renamed = set(stamps.values()) if self._unread else set()
+        gone = [n for n, stamp in self._unread.items() if n not in stamps and stamp not in renamed]
+        self._unread = {n: stamps[n] for _, n in self._queue if rests.idle(n) >= last_line.QUIET}
+        return [
+            unread(name, f"{words.quoted(name)} was removed before it was read.") for name in gone
+        ]
+
     def _start(self, name: str) -> int:
         """Names such as 01-02-2026 do not sort by time, so the readings decide."""
         if name in self._seen and (first := self._seen[name].mark.first) is not None:
@@ -185,6 +205,7 @@ class Folder(Poller):
                     ):
                         renamed[name] = Seen(loose.pop(old).mark)
                         self._keep(old, None)
+                        self._unread.pop(old, None)
                         break
         for name, seen in renamed.items():
             self._keep(name, seen)

@@ -13,7 +13,7 @@ from msgspec import structs
 from engine import words
 from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, ReadError, StationwatchError
-from engine.live.incident import Incident, left_out
+from engine.live.incident import Incident, left_out, unread
 from engine.live.intake.parsing import Parsed, Parser, check_columns, finished
 from engine.live.sources.files import last_line
 from engine.live.sources.files.marks import Contents, Mark
@@ -27,7 +27,7 @@ from engine.reading.sources.raw import raw_of
 from engine.reading.text.blocks import size_of
 from engine.reading.text.sections import OtherHeader
 from engine.reading.time.ordering import is_newest_first, micros
-from engine.workspace.events import FAILURE, LOST
+from engine.workspace.events import LOST
 
 FOR_GOOD = 2**62  # as the start of a next file: the writer has left this one, whatever its times
 _CONTAINERS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")  # zip or xlsx, Parquet, xls
@@ -104,8 +104,7 @@ class Files:
             if _is_text(file):
                 file.seek(mark.offset)
                 lines = sum(1 for line in file if line.strip())
-        left = f" Left out its {words.count(lines, 'line')}." if lines else ""
-        incident = Incident(FAILURE, path.name, lambda _: f"{error}{left}", lines)
+        incident = unread(path.name, str(error), lines)
         return Portion(structs.replace(mark, refused=True), incidents=[incident])
 
     def _first_lines(self, path: Path, file: BinaryIO) -> list[Parsed]:
@@ -225,6 +224,10 @@ class Files:
             text = GrowingText(file, self._options, names, top=top, final=True)
             return text, Parser(text.raw, self._baseline)
         parser = Parser(text.raw, self._baseline)
+        # A first row with a bad stamp looks like a line of units, and has to be counted.
+        if parser.layout.clock and text.raw.dialect and text.raw.dialect.header_row:
+            usual = self._baseline.layout.dialect
+            text.start_rows_at(usual.first_row - usual.header_row - 1 if usual else 0)
         if parser.is_sure:
             self._layouts = [(text, parser, path), *self._layouts][:_KEPT_LAYOUTS]
         return text, parser
