@@ -315,3 +315,25 @@ def test_quarter_hourly_files_over_the_autumn_change_as_a_backlog(watch, coarse)
         os.utime(path, (1e9 + 900 * at, 1e9 + 900 * at))
     feed.settle()
     feed.assert_as_one_score(frame)
+
+
+@BOTH
+def test_tables_side_by_side_are_followed_as_a_whole(watch, kind):
+    def paired(frame):
+        again = frame["time"].alias("time 2").dt.offset_by("10s")
+        return csv(frame.select("time", *NAMES[:2], again, *NAMES[2:]))
+
+    feed = watch(kind, baseline=fitted(paired(reference())))
+    file_of(feed).write_text(paired(FRAME[:100]))
+    feed.settle()
+    feed.assert_as_one_score(paired(FRAME[:100]))
+
+
+def test_a_foreign_file_that_never_rests_is_named_and_holds_up_the_others_once(watch):
+    feed = watch("folder")
+    append(feed.path / "other.csv", csv(FRAME[:0].drop("flow")))
+    for row in range(30):
+        append(feed.path / "other.csv", csv(FRAME[row].drop("flow"), header=False))
+        append(feed.path / "own.csv", csv(FRAME[row], header=not row))
+        stored = feed.turn(2)
+    assert stored == 30 and "'other.csv'" in feed.told()[0]["summary"]

@@ -228,3 +228,11 @@ def test_polling_an_unindexed_sqlite_file_fails_none_of_its_loggers_commits(watc
             feed.turn(2)
         assert int(writer.stdout.read()) == 0
     assert eventually(lambda: feed.turn(2) == 30_300) and not feed.told()
+
+
+def test_a_table_that_gets_no_rows_costs_no_writes(table):
+    feed, logger = table("id")
+    logger.insert(FRAME, count())
+    assert feed.settle() == 300
+    before = feed.workspace.monitors.progress(feed.monitor)
+    assert feed.settle(40) and feed.workspace.monitors.progress(feed.monitor) == before

@@ -3,7 +3,7 @@
 from engine import words
 from engine.analysis.classify.classifier import likeness
 from engine.control.registry import health_checks
-from engine.workspace.events import Event
+from engine.workspace.events import FAILURE, Event
 
 HEADLINES = {
     "alarm": "Out of control",
@@ -17,6 +17,8 @@ HEADLINES = {
 
 
 def headline(event: Event) -> str:
+    if event["kind"] == FAILURE and event["count"] is not None:
+        return "A file cannot be read"
     return HEADLINES[event["kind"]]
 
 

@@ -8,7 +8,8 @@ from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, StationwatchError
 from engine.live.sources.files import last_line
 from engine.live.sources.files.marks import Mark, Rests, Seen, Stamp, stamp_of
-from engine.live.sources.files.reading import FOR_GOOD, Files, Portion, spanned
+from engine.live.sources.files.portion import Portion
+from engine.live.sources.files.reading import FOR_GOOD, Files
 from engine.live.sources.files.rotations import Rotations
 from engine.live.sources.poller import Batch, Poller
 from engine.reading.reader import naming
@@ -97,7 +98,7 @@ class GrowingFile(Poller):
         return replace(batch, more=True)
 
     def _batch(self, portion: Portion, stored: int, stamp: Stamp | None) -> Batch | None:
-        mark = spanned(portion.mark, stored, portion.tables) if portion.tables else portion.mark
+        mark = portion.mark_after(stored, portion.tables)
         self._keep(Seen(mark, stamp, portion.is_all))
         self.unsettled = portion.is_due_soon
         if not (portion.tables or portion.incidents or portion.more):

@@ -1,5 +1,6 @@
 """A folder that files are dropped into. Text files in it may go on growing."""
 
+import math
 import time
 from collections import deque
 from contextlib import suppress
@@ -16,7 +17,8 @@ from engine.live.incident import Incident, unread
 from engine.live.sources.files import last_line
 from engine.live.sources.files.listing import Listing, in_logged_order
 from engine.live.sources.files.marks import Mark, Seen, Stamp, stamp_of
-from engine.live.sources.files.reading import Files, Portion, spanned
+from engine.live.sources.files.portion import Portion
+from engine.live.sources.files.reading import Files
 from engine.live.sources.poller import Batch, Poller
 from engine.reading import SUFFIXES, Table
 from engine.reading.time.ordering import micros
@@ -96,9 +98,7 @@ class Folder(Poller):
 
     def _batch(self, gathered: _Gathered, stored: int) -> Batch | None:
         for name, portion in gathered.portions.items():
-            mark = (
-                spanned(portion.mark, stored, gathered.tables) if portion.tables else portion.mark
-            )
+            mark = portion.mark_after(stored, gathered.tables)
             self._keep(name, Seen(mark, self._listing.stamps[name], portion.is_all))
             if portion.is_all:
                 self._unread.pop(name, None)
@@ -114,7 +114,7 @@ class Folder(Poller):
 
     def _read(self, name: str, mark: Mark, next_start: int | None) -> Portion:
         path, idle = self._path / name, self._listing.rests.idle(name)
-        unfinished = Portion(mark, wait=last_line.QUIET, goes_first=True)
+        unfinished = Portion(mark, wait=last_line.QUIET, goes_first=not mark.refused)
         self.troubles.pop(name, None)
         try:
             if stamp_of(path) != self._listing.stamps[name]:  # since the folder was listed
@@ -129,7 +129,8 @@ class Folder(Poller):
             self.troubles[name] = f"Cannot open {words.quoted(name)}: {cause}. It is tried again."
             return unfinished
         except StationwatchError as error:
-            if idle < last_line.QUIET:
+            waited = time.monotonic() - self._waiting.get(name, math.inf)
+            if idle < last_line.QUIET and waited < _PATIENCE:
                 return unfinished
             # A data file may have no rows yet. Any other, such as a log, is told of only once.
             is_data = path.suffix.lower() in SUFFIXES

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO
 
@@ -16,7 +16,9 @@ from engine.errors import NoRowsError, ReadError, StationwatchError
 from engine.live.incident import Incident, left_out, unread
 from engine.live.intake.parsing import Parsed, Parser, check_columns, finished
 from engine.live.sources.files import last_line
+from engine.live.sources.files.layouts import Layouts
 from engine.live.sources.files.marks import Contents, Mark
+from engine.live.sources.files.portion import Portion
 from engine.reading import Options, Table
 from engine.reading.reader import naming
 from engine.reading.shape.long import keys_of
@@ -32,36 +34,15 @@ from engine.workspace.events import LOST
 FOR_GOOD = 2**62  # as the start of a next file: the writer has left this one, whatever its times
 _CONTAINERS = (b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")  # zip or xlsx, Parquet, xls
 _GROWING = 10.0  # seconds between a file's first reading and its last change, that make it a log
-_KEPT_LAYOUTS = 4
 _SAMPLED = 64 * 1024  # bytes, to find the first time in a file
 _ABOVE = 32 * 1024  # bytes before a last line that it is compared with
-
-
-@dataclass(frozen=True, eq=False)
-class Portion:
-    """What one reading of a file gave."""
-
-    mark: Mark
-    tables: list[Table] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    more: bool = False
-    wait: float | None = None  # seconds of rest after which what is left can be read
-    goes_first: bool = False  # whether what is left belongs before the next file
-
-    @property
-    def is_all(self) -> bool:
-        return not self.more and self.wait is None
-
-    @property
-    def is_due_soon(self) -> bool:
-        return self.wait is not None and self.wait <= last_line.USUAL_WAIT
 
 
 class Files:
     def __init__(self, baseline: Baseline):
         self.contents, self._baseline = Contents(), baseline
         self._options = Options().after(baseline.layout.options)
-        self._layouts: list[tuple[GrowingText, Parser, Path]] = []
+        self._layouts = Layouts(baseline)
 
     def read(self, path: Path, mark: Mark, idle: float, next_start: int | None = None) -> Portion:
         """Some of what follows the mark, in a file that has rested for `idle` seconds.
@@ -70,28 +51,24 @@ class Files:
         Raises OSError as it is, and NoRowsError if the file has no rows yet.
         """
         with self.contents.open(path) as file, _naming(path):
-            if not _is_text(file):
-                if idle < last_line.QUIET:
-                    return Portion(mark, wait=last_line.QUIET, goes_first=True)
-                if mark.offset:
-                    return Portion(mark)
-                return _with(Portion(mark.moved_to(file, size_of(file))), self._whole(path))
-            portion = Portion(mark, more=True)
-            while portion.more and not portion.tables:  # past headers that have no rows
-                text, parser = self._layout(path, file, portion.mark.top, idle)
-                earlier, (portion, rest) = (
-                    portion.incidents,
-                    self._lines(file, portion.mark, text, parser),
-                )
-                portion = replace(portion, incidents=earlier + portion.incidents)
-            if not text.utf8(rest).strip(b" \t\r\0\x1a"):
-                return portion
-            return self._with_last_line(file, portion, rest, (text, parser), idle, next_start)
+            if _is_text(file):
+                with suppress(SeveralTables):
+                    return self._read_on(path, file, mark, idle, next_start)
+            if idle < last_line.QUIET:
+                return Portion(mark, wait=last_line.QUIET, goes_first=True)
+            if mark.offset == (size := size_of(file)):
+                return Portion(mark)
+            mark = Mark.start(mark) if mark.offset else mark
+            return Portion(mark.moved_to(file, size)).with_rows(self._whole(path))
 
     def start(self, path: Path) -> int:
         """The earliest time at the top of a file; 0 without times. It raises as `read` does."""
         with self.contents.open(path) as file, _naming(path):
-            parts = self._first_lines(path, file) if _is_text(file) else self._whole(path)
+            parts = None
+            if _is_text(file):
+                with suppress(SeveralTables):
+                    parts = self._first_lines(path, file)
+            parts = self._whole(path) if parts is None else parts
             if not (tables := [part.table for part in parts if len(part.table)]):
                 raise NoRowsError("it has no rows of readings.")
         times = [micros(table.time) for table in tables if table.time is not None]
@@ -107,11 +84,24 @@ class Files:
         incident = unread(path.name, str(error), lines)
         return Portion(structs.replace(mark, refused=True), incidents=[incident])
 
+    def _read_on(
+        self, path: Path, file: BinaryIO, mark: Mark, idle: float, next_start: int | None
+    ) -> Portion:
+        portion = Portion(mark, more=True)
+        while portion.more and not portion.tables:  # past headers that have no rows
+            earlier = portion.incidents
+            text, parser = self._layouts.of(path, file, portion.mark.top, idle)
+            portion, rest = self._lines(file, portion.mark, text, parser)
+            portion = replace(portion, incidents=earlier + portion.incidents)
+        if not text.utf8(rest).strip(b" \t\r\0\x1a"):
+            return portion
+        return self._with_last_line(file, portion, rest, (text, parser), idle, next_start)
+
     def _first_lines(self, path: Path, file: BinaryIO) -> list[Parsed]:
         """Some under the first header that has any."""
         top = 0
         while True:
-            text, parser = self._layout(path, file, top, last_line.QUIET)
+            text, parser = self._layouts.of(path, file, top, last_line.QUIET)
             top += len(text.heading)
             block = text.block(file, top, max(_SAMPLED, 8 * len(text.heading)))
             parsed, header = self._up_to_header(block, text, parser, None)
@@ -150,7 +140,7 @@ class Files:
             return Portion(mark), block.rest
         more = block.more or header is not None
         portion = Portion(mark.moved_to(file, end), incidents=incidents, more=more)
-        return _with(portion, [parsed] if parsed else []), b"" if more else block.rest
+        return portion.with_rows([parsed] if parsed else []), b"" if more else block.rest
 
     def _up_to_header(
         self, block: Block, text: GrowingText, parser: Parser, date: str | None
@@ -198,7 +188,7 @@ class Files:
             return replace(portion, wait=wait, goes_first=left)
         if whole:
             portion = replace(portion, mark=mark.moved_to(file, start + len(rest)))
-            return _with(portion, [_parsed(rest, text, parser, mark.date)])
+            return portion.with_rows([_parsed(rest, text, parser, mark.date)])
         line = text.utf8(rest).decode(errors="replace")
         if not any(character.isdigit() for character in line):
             return portion
@@ -207,33 +197,8 @@ class Files:
             portion, incidents=[*portion.incidents, left_out("short", why, [line], "line")]
         )
 
-    def _layout(
-        self, path: Path, file: BinaryIO, top: int, idle: float
-    ) -> tuple[GrowingText, Parser]:
-        """That of an earlier file with the same heading, which spares most of the work."""
-        for text, parser, owner in self._layouts:
-            file.seek(top)
-            if file.read(len(text.heading)) == text.heading and (text.heading or owner == path):
-                return text, parser
-        names = list(self._baseline.layout.columns or self._baseline.stations)
-        try:
-            text = GrowingText(file, self._options, names, top=top, final=False)
-        except NoRowsError:
-            if idle < last_line.QUIET:
-                raise
-            text = GrowingText(file, self._options, names, top=top, final=True)
-            return text, Parser(text.raw, self._baseline)
-        parser = Parser(text.raw, self._baseline)
-        # A first row with a bad stamp looks like a line of units, and has to be counted.
-        if parser.layout.clock and text.raw.dialect and text.raw.dialect.header_row:
-            usual = self._baseline.layout.dialect
-            text.start_rows_at(usual.first_row - usual.header_row - 1 if usual else 0)
-        if parser.is_sure:
-            self._layouts = [(text, parser, path), *self._layouts][:_KEPT_LAYOUTS]
-        return text, parser
-
     def _whole(self, path: Path) -> list[Parsed]:
-        """A workbook, an archive or a Parquet file."""
+        """A workbook, an archive, a Parquet file, or tables side by side."""
         try:
             with opened(path, self._options, self._baseline.layout.sheet) as source:
                 parser = Parser(raw := raw_of(source, self._options), self._baseline)
@@ -251,10 +216,7 @@ def _naming(path: Path) -> Iterator[None]:
     """As `naming`, but a failure of the system stays an OSError, as it may pass."""
     try:
         with naming(path):
-            try:
-                yield
-            except SeveralTables:
-                raise ReadError("it holds tables side by side; export them as one.") from None
+            yield
     except ReadError as error:
         if isinstance(error.__cause__, OSError) and error.__cause__.errno:
             raise error.__cause__ from None
@@ -276,31 +238,6 @@ def _needs_the_rest(table: Table) -> bool:
         return False
     by_tag = table.layout.long and keys_of(table).rle_id()[-1] < len(table) / 100
     return bool(by_tag) or is_newest_first(micros(table.time))
-
-
-def _with(portion: Portion, parts: list[Parsed]) -> Portion:
-    """With those rows, which its mark has passed already."""
-    for part in parts:
-        mark, table = portion.mark, part.table
-        mark = structs.replace(mark, rows=mark.rows + len(table), date=part.date)
-        if table.time is not None and len(table):
-            times = micros(table.time)
-            first = int(times.min()) if mark.first is None else mark.first
-            mark = structs.replace(mark, first=first, last=int(times[-1]))
-        portion = replace(
-            portion,
-            mark=mark,
-            tables=[*portion.tables, table] if len(table) else portion.tables,
-            incidents=[*portion.incidents, *part.incidents],
-        )
-    return portion
-
-
-def spanned(mark: Mark, stored: int, tables: list[Table]) -> Mark:
-    """After its `tables` have gone to a monitor that had `stored` rows; some may be copies."""
-    first = max(1, stored + 1 - mark.rows)
-    last = stored + sum(map(len, tables))
-    return structs.replace(mark, span=(min(first, mark.span[0]) if mark.span else first, last))
 
 
 def _stored_cut(rows: int) -> str:

@@ -27,8 +27,11 @@ class Audit:
         """Count it at every poll from now on, as the next rows may well go where the last did."""
         self._watched = block.name
 
-    def run(self) -> None:
-        """At first of the whole table. Later of its upper end and, in turn, of another part."""
+    def run(self) -> Block | None:
+        """At first of the whole table. Later of its upper end and, in turn, of another part.
+
+        It may give a block to read again: counts miss a row that changed, or came as another went.
+        """
         ledger, start = self._ledger, time.monotonic()
         below = ledger.blocks[:-1]
         with suppress(Crowded):
@@ -36,21 +39,19 @@ class Audit:
                 if block.name == self._watched:
                     self._compare([block])
             if start < self._due:
-                return
-            self._due = start + 1
+                return None
+            self._due = start + 1  # if it is crowded out
             spans = [below[max(0, end - _SPAN) : end] for end in range(len(below), 0, -_SPAN)]
             if self._turn is not None and len(spans) > 2:
                 spans = [spans[0], spans[1 + self._turn % (len(spans) - 1)]]
             for span in [*spans, [ledger.null]]:
                 self._compare(span)
             self._turn = random.randrange(2**20) if self._turn is None else self._turn + 1
-            # Counts miss a row that was changed, or that came as another went.
-            every = [*below, ledger.null]
-            if (block := every[self._turn % len(every)]).rows:
-                ledger.mark_stale(block)
-            self._done = time.monotonic()
-            reading = block.rows * _PER_ROW
-            self._due = start + (self._done - start + reading) / _SHARE
+            every, self._done = [*below, ledger.null], time.monotonic()
+            block = every[self._turn % len(every)]
+            self._due = start + (self._done - start + block.rows * _PER_ROW) / _SHARE
+            return block if block.rows else None
+        return None
 
     def _compare(self, span: list[Block]) -> None:
         whole = Block(span[0].low, span[-1].high, null=span[0].null)

@@ -110,7 +110,8 @@ class Query(Poller):
                 self._start_again(stored)
             else:
                 # Rows of the top block go last, as those of the others were written before.
-                self._audit.run()
+                if (block := self._audit.run()) and self._stale() is None:
+                    self._enter(self._compared(block), found)
                 self._read_stale(found, audited=True)
                 self._enter(top, found)
         self._read_stale(found)
