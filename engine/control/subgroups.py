@@ -78,9 +78,11 @@ def resumed(pending: Pending | None, points: Points) -> Points:
     )
 
 
-def hold_back(points: Points) -> tuple[Points, Pending]:
-    """The finished subgroups' rows, and the last subgroup."""
+def hold_back(points: Points, size: int | None) -> tuple[Points, Pending | None]:
+    """The finished subgroups' rows, and the last subgroup unless it has reached a fixed `size`."""
     assert points.groups is not None
+    if size and points.rows[-1] % size == 0:
+        return points, None
     last, time = int(starts_of(points.groups)[-1]), points.time
     return points[:last], Pending(
         points[last:].finite(),

@@ -165,7 +165,9 @@ def step(
     if rows.groups is not None:
         points, pending = subgroups.resumed(pending, rows), None
         if not last and len(points):
-            points, pending = subgroups.hold_back(points)
+            points, pending = subgroups.hold_back(
+                points, spec.subgroup if isinstance(spec.subgroup, int) else None
+            )
         points = subgroups.means(points)
     portions = []
     for chart, at, own in scheme.divided(points, running):

@@ -1,21 +1,20 @@
 """Which rows of a batch are stored already, as they are or before a correction.
 
 A row is known by its time and its readings together, so a time that comes again is no copy by
-itself. Rows of one origin are never copies of each other.
+itself. Where readings are coarse, it also takes the rows around it.
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import polars as pl
 
+from engine.live import likeness
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.workspace.history import Stored
 
-_COMPARABLE = 8  # rows; fewer may rise and fall together by chance
-_ALIKE = 0.2  # of a station's own steps, by which those of a corrected copy differ at most
-_DISTINCT = 0.99  # share of rows that are unlike all others, for readings alone to identify a row
-_SURE_RUN = 20  # rows that do not repeat in the same order by chance
+_SURE_RUN = 20  # coarse rows that do not repeat in the same order by chance
+_MOSTLY = 0.9  # share of a corrected export's coarse rows that are as they were
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,93 +30,104 @@ class Match:
         return cls(np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=bool))
 
     @property
+    def partners(self) -> Ints:
+        return np.maximum(self.copies, self.revisions)
+
+    @property
     def known(self) -> Mask:
-        return (self.copies >= 0) | (self.revisions >= 0)
+        return self.partners >= 0
 
 
-def stored_values(stored: Stored, stations: list[str], x: Floats) -> tuple[Floats, Floats]:
-    """The stored readings and `x`, in the stations that the baselines of both have."""
-    shared = [j for j, name in enumerate(stations) if name in stored.values.columns]
-    names = [stations[j] for j in shared]
-    return pl.DataFrame([stored.values[name] for name in names]).to_numpy(), x[:, shared]
+@dataclass(frozen=True, eq=False)
+class Comparison:
+    """Stored readings and new ones (n, p), with their times; those are all 0 if there are none."""
 
+    old: Floats
+    old_times: Ints
+    new: Floats
+    times: Ints
+    widths: Floats  # of each station's usual range
 
-def by_identity(old: Floats, old_times: Ints, new: Floats, times: Ints) -> Match:
-    """Copies have the same time and readings; revisions stand in a stored row's place among them.
+    @cached_property
+    def is_coarse(self) -> bool:
+        return likeness.is_coarse(self.old, self.widths)
 
-    Rows that only share their times with stored ones, as after a clock went back, are neither.
-    """
-    old_ids, ids = _identities(old, old_times, new, times)
-    copies = _paired(ids[:, None], old_ids[:, None])
-    matched = np.zeros(len(old), dtype=bool)
-    matched[copies[copies >= 0]] = True
-    # A place is a time, and the last stored row before it that both have.
-    old_places = np.maximum.accumulate(np.where(matched, np.arange(len(old)), -1))
-    places = np.maximum.accumulate(copies)
-    left, old_left = np.flatnonzero(copies < 0), np.flatnonzero(~matched)
-    found = _paired(np.c_[times, places][left], np.c_[old_times, old_places][old_left])
-    at, partners = left[found >= 0], old_left[found[found >= 0]]
-    revisions, restamped = np.full(len(new), -1), np.zeros(len(new), dtype=bool)
-    before, after, is_telling = old[partners], new[at], _is_distinct(old)
-    if (
-        matched.sum() >= len(at)
-        or _move_together(before, after)
-        or (is_telling and matched.any() and 2 * (before == after).any(axis=1).sum() > len(at))
-    ):
-        revisions[at] = partners
-    else:
-        restamped[at] = True
-        if not is_telling and len(at) >= _COMPARABLE:  # coarse readings recur by chance
-            copies = np.full(len(new), -1)
-    return Match(copies, revisions, restamped)
+    def by_identity(self) -> Match:
+        """Copies are equal in time and readings; revisions take a stored row's place among them.
 
-
-def by_position(old: Floats, new: Floats) -> Match:
-    """For a file without times that was written anew, and may begin with its old rows."""
-    untimed = np.zeros(len(old), np.int64), np.zeros(len(new), np.int64)
-    if len(old) >= _SURE_RUN and _is_distinct(old):
-        return by_identity(old, untimed[0], new, untimed[1])
-    old_ids, ids = _identities(old, untimed[0], new, untimed[1])
-    copies = np.full(len(new), -1)
-    for start in np.flatnonzero(old_ids == ids[0]).tolist():
-        run = min(len(old) - start, len(new))
-        reaches_the_end = start + run == len(old)
-        probe = min(run, _SURE_RUN)  # most starts fail at once
-        if (
-            (reaches_the_end or run >= _SURE_RUN)
-            and np.array_equal(old_ids[start : start + probe], ids[:probe])
-            and np.array_equal(old_ids[start : start + run], ids[:run])
+        Rows that only share their times with stored ones, as after a clock went back, are neither.
+        """
+        old_ids, ids = self._identities
+        copies = _paired(ids[:, None], old_ids[:, None])
+        matched = np.zeros(len(old_ids), dtype=bool)
+        matched[copies[copies >= 0]] = True
+        # A place is a time, and the last stored row before it that both have.
+        old_places = np.maximum.accumulate(np.where(matched, np.arange(len(old_ids)), -1))
+        places = np.maximum.accumulate(copies)
+        left, old_left = np.flatnonzero(copies < 0), np.flatnonzero(~matched)
+        found = _paired(
+            np.c_[self.times, places][left], np.c_[self.old_times, old_places][old_left]
+        )
+        at, partners = left[found >= 0], old_left[found[found >= 0]]
+        match = replace(Match.none(len(ids)), copies=copies)
+        if matched.sum() >= len(at) or likeness.are_versions(
+            self.old[partners], self.new[at], self.widths
         ):
-            copies[:run] = start + np.arange(run)
-            break
-    return replace(Match.none(len(new)), copies=copies)
+            match.revisions[at] = partners
+            return match
+        if self.is_coarse and len(at) >= likeness.COMPARABLE:  # the copies are chance
+            match = Match.none(len(ids))
+        match.restamped[at] = True
+        return match
 
+    def in_sequence(self) -> Match:
+        """The new rows begin with the last stored ones, or with a long run of them; or end so."""
+        (old_ids, ids), match = self._identities, Match.none(len(self.new))
+        for start in np.flatnonzero(old_ids == ids[0]).tolist():
+            run = min(len(old_ids) - start, len(ids))
+            probe = min(run, _SURE_RUN)  # most starts fail at once
+            if (
+                (start + run == len(old_ids) or run >= _SURE_RUN)
+                and np.array_equal(old_ids[start : start + probe], ids[:probe])
+                and np.array_equal(old_ids[start : start + run], ids[:run])
+            ):
+                match.copies[:run] = start + np.arange(run)
+                return match
+        run = min(len(old_ids), len(ids))
+        at, same = np.arange(run), old_ids[:run] == ids[:run]
+        if (
+            run >= _SURE_RUN
+            and same.mean() >= _MOSTLY
+            and (self.old_times[at] == self.times[at]).all()
+        ):
+            match.copies[at[same]], match.revisions[at[~same]] = at[same], at[~same]
+        elif run >= likeness.COMPARABLE and np.array_equal(old_ids, ids[-run:]):  # newest first
+            match.copies[-run:] = at
+        return match
 
-def by_instant(old: Floats, old_times: Ints, new: Floats, times: Ints, again: Mask) -> Match:
-    """For rows made of single readings, of which an instant has one; a copy may lack readings.
+    def by_instant(self, again: Mask) -> Match:
+        """For rows made of single readings, of which an instant has one; a copy may lack readings.
 
-    `again` marks those in the second pass of a repeated hour, which has a row of its own.
-    """
-    order = np.argsort(old_times, kind="stable")
-    first, end = (np.searchsorted(old_times[order], times, side) for side in ("left", "right"))
-    known = end - first > again
-    ends = order[np.minimum(first, len(old) - 1)], order[end - 1]
-    same = [((old[at] == new) | np.isnan(new)).all(axis=1) for at in ends]
-    copies = np.select([known & same[0], known & same[1]], ends, -1)
-    revisions = np.where(known & (copies < 0), np.where(again, ends[1], ends[0]), -1)
-    return Match(copies, revisions, np.zeros(len(new), dtype=bool))
+        `again` marks those in the second pass of a repeated hour, which has a row of its own.
+        """
+        order = np.argsort(self.old_times, kind="stable")
+        first, end = (
+            np.searchsorted(self.old_times[order], self.times, side) for side in ("left", "right")
+        )
+        known = end - first > again
+        ends = order[np.minimum(first, len(order) - 1)], order[end - 1]
+        same = [((self.old[at] == self.new) | np.isnan(self.new)).all(axis=1) for at in ends]
+        copies = np.select([known & same[0], known & same[1]], ends, -1)
+        revisions = np.where(known & (copies < 0), np.where(again, ends[1], ends[0]), -1)
+        return Match(copies, revisions, np.zeros(len(copies), dtype=bool))
 
-
-def _is_distinct(x: Floats) -> bool:
-    return bool(pl.DataFrame(x, orient="row").n_unique() >= _DISTINCT * len(x))
-
-
-def _identities(old: Floats, old_times: Ints, new: Floats, times: Ints) -> tuple[Ints, Ints]:
-    """A number for each distinct pair of a time and its readings, on both sides."""
-    bits = (np.nan_to_num(np.vstack([old, new]), nan=np.inf) + 0.0).view(np.int64)
-    rows = np.ascontiguousarray(np.c_[np.append(old_times, times), bits])
-    ids = np.unique(rows.view(f"V{rows.shape[1] * 8}").ravel(), return_inverse=True)[1]
-    return ids[: len(old)], ids[len(old) :]
+    @cached_property
+    def _identities(self) -> tuple[Ints, Ints]:
+        """A number for each distinct pair of a time and its readings, on both sides."""
+        bits = (np.nan_to_num(np.vstack([self.old, self.new]), nan=np.inf) + 0.0).view(np.int64)
+        rows = np.ascontiguousarray(np.c_[np.append(self.old_times, self.times), bits])
+        ids = np.unique(rows.view(f"V{rows.shape[1] * 8}").ravel(), return_inverse=True)[1]
+        return ids[: len(self.old)], ids[len(self.old) :]
 
 
 def _paired(keys: Ints, others: Ints) -> Ints:
@@ -131,16 +141,3 @@ def _paired(keys: Ints, others: Ints) -> Ints:
     )
     joined = left.join(right.with_row_index(), [*names, "k"], "left", maintain_order="left")
     return joined["index"].cast(pl.Int64).fill_null(-1).to_numpy()
-
-
-def _move_together(old: Floats, new: Floats) -> bool:
-    """Whether most stations rise and fall alike in both, as after a change of offset or digits."""
-    if len(old) < _COMPARABLE:
-        return False
-    own, apart = (
-        pl.DataFrame(np.diff(x, axis=0), nan_to_null=True, orient="row").std().to_numpy()[0]
-        for x in (old, new - old)
-    )
-    # The steps of a counter vary by rounding alone.
-    moving = own > 1e-9 * np.abs(np.nan_to_num(old)).max(axis=0)
-    return bool(moving.any() and 2 * (apart < _ALIKE * own)[moving].sum() >= moving.sum())

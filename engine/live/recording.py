@@ -63,7 +63,7 @@ class Recorder:
         history, monitor, before = self._workspace.history, self.monitor, self.progress
         incidents, admitted, step = [*batch.incidents, *rows.incidents], None, None
         if rows.table:
-            admitted = Admission(history, monitor, self.baseline).of(rows, batch, before.newest)
+            admitted = Admission(history, monitor, self.baseline, before, batch).of(rows)
             incidents += admitted.incidents
         after, marks, events = before, self._marks, []
         if admitted and admitted.table:

@@ -40,6 +40,13 @@ class Stored:
     rows: Ints
     times: Ints  # in microseconds; 0 without
     values: pl.DataFrame
+    _labels: list[str | None]
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def labels(self, at: int) -> dict[str, str | None]:
+        return msgspec.json.decode(self._labels[at] or "{}")
 
 
 class History:
@@ -260,13 +267,14 @@ class History:
     def _stored(self, monitor: Monitor, condition: str, *values: int | None) -> Stored:
         # Left to itself, SQLite would walk all rows in order to spare the sorting.
         rows = self._db.rows(
-            f"SELECT row, coalesce(time, 0), numbers FROM readings WHERE monitor = ? AND "
+            f"SELECT row, coalesce(time, 0), labels, numbers FROM readings WHERE monitor = ? AND "
             f"{condition} ORDER BY +row",
             monitor.id,
             *values,
         )
         numbers, times = (np.array([row[j] for row in rows], np.int64) for j in (0, 1))
-        return Stored(numbers, times, self._values(monitor, rows)[0] if rows else pl.DataFrame())
+        frame = self._values(monitor, rows)[0] if rows else pl.DataFrame()
+        return Stored(numbers, times, frame, [row["labels"] for row in rows])
 
     def _values(self, monitor: Monitor, rows: list[Row]) -> tuple[pl.DataFrame, Layout]:
         """The stations of all their baselines, those of the latest first; and its layout."""

@@ -192,7 +192,7 @@ def test_a_file_that_was_replaced_unseen_gets_an_event(watch, kind, timed):
     file_of(feed).write_text(csv(frame[103:200]))
     assert feed.settle() == 197
     [event] = feed.told()
-    assert "no watcher ran" in event["summary"] and event["count"] == 3 * timed
+    assert "file was replaced" in event["summary"] and event["count"] == 3 * timed
 
 
 @BOTH

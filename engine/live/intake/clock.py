@@ -46,14 +46,16 @@ def second_passes(
     times: Ints, names: pl.Series | None, clock: Clock, step: int
 ) -> tuple[Mask, list[int]]:
     """As `autumn.second_pass` would find had it seen all rows so far; `names` give the series."""
-    series = None if names is None else numbered(names)
-    again, found = autumn.second_pass(times, step, series)
-    if not found:  # then the step back may lie before these rows
-        owners, lead = _lead_in(clock, step)
-        if names is not None:
-            series = numbered(pl.concat([pl.Series(owners, dtype=pl.String), names]))
-        again, found = autumn.second_pass(np.append(lead, times), step, series)
-        again, series = again[len(lead) :], None if series is None else series[len(lead) :]
+    owners, lead = _lead_in(clock, step)
+    every = (
+        None if names is None else numbered(pl.concat([pl.Series(owners, dtype=pl.String), names]))
+    )
+    series = None if every is None else every[len(lead) :]
+    again, found = autumn.second_pass(np.append(lead, times), step, every)
+    again = again[len(lead) :]
+    if again.any():  # a series with a step back of its own was exported again from before that
+        own = autumn.second_pass(times, step, series)[0]
+        again = np.where(own.any() if series is None else np.isin(series, series[own]), own, again)
     changes = autumn.merged([*clock.changes, *found])
     if found and not autumn.runs_forward(autumn.steady(times, again, changes), series):
         return again, list(clock.changes)

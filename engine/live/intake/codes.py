@@ -7,20 +7,20 @@ import numpy as np
 
 from engine import words
 from engine.baseline.baseline import Baseline
+from engine.live.likeness import usual_ranges
 from engine.reading import Table
 from engine.reading.columns.sentinels import CANDIDATES, Census
 from engine.reading.incremental import without_codes
 from engine.reading.tally import Tally
 
 Counts = dict[str, list[tuple[float, int]]]  # by station: how often each candidate has come
-_RANGE = 4  # sd on either side of a station's centre, within which no reading is a code
 
 
 class LiveCodes:
     """The baseline's file gives the codes that are known, and each station's usual range."""
 
     def __init__(self, baseline: Baseline):
-        self._like, self._ranges = baseline.layout, _ranges(baseline)
+        self._like, self._ranges = baseline.layout, usual_ranges(baseline)
         known = [code for codes in self._like.sentinels.values() for code in codes]
         chosen = self._like.options.missing
         self._any = np.unique([*CANDIDATES, *known] if chosen is None else chosen)
@@ -41,17 +41,3 @@ class LiveCodes:
         cleaned = without_codes(table, census.codes(known), Tally())
         seen = {name: list(own.items()) for name, own in census.counts.items() if own}
         return replace(cleaned, layout=table.layout), counts | seen
-
-
-def _ranges(baseline: Baseline) -> dict[str, tuple[float, float]]:
-    ranges = dict.fromkeys(baseline.stations, (np.inf, -np.inf))
-    for chart in baseline.charts:
-        model = chart.usual
-        names = model.stations
-        lows, highs = model.center + np.outer([-_RANGE, _RANGE], model.scale)
-        if chart.adjustments and chart.extent:  # the model is then of what those leave
-            seen = chart.extent.seen
-            names, (lows, highs) = chart.stations, seen + np.outer([-1, 1], seen[1] - seen[0])
-        for name, low, high in zip(names, lows, highs, strict=True):
-            ranges[name] = min(ranges[name][0], low), max(ranges[name][1], high)
-    return ranges

@@ -40,7 +40,8 @@ class Carried(Record, frozen=True):
 class Rows:
     table: Table | None  # in time order
     incidents: list[Incident]
-    again: Mask | None = None  # if they were made of single readings: those in a second pass
+    again: Mask | None = None  # those in the second pass of a repeated hour
+    pivoted: bool = False  # whether they were made of single readings
 
 
 class Intake:
@@ -65,7 +66,7 @@ class Intake:
         if not tables:
             overdue = due is not None and due <= now and not more
             return self._assembled(None, now, more) if overdue else Rows(None, [])
-        tables = [_oldest_first(table) for table in [*self._inherited(), *tables]]
+        tables = [self._oldest_first(table) for table in [*self._inherited(), *tables]]
         if not (tables[-1].layout.long or tables[-1].layout.grid):
             return self._wide(stacked(tables) if tables[1:] else tables[0], now)
         readings = pl.concat(map(self._readings, tables), how="diagonal_relaxed")
@@ -83,8 +84,20 @@ class Intake:
             self._assembled(readings.with_columns(stamps), now, more), incidents=incidents
         )
 
+    def _oldest_first(self, table: Table) -> Table:
+        """A clock that is put back is no sign of the other order, however few the rows."""
+        if table.time is None or not is_newest_first(times := micros(table.time)):
+            return table
+        step, steps = self._step(times), np.diff(times)
+        back = (times[at : at + 2].tolist() for at in np.flatnonzero(steps < 0))
+        is_autumn = all(autumn.is_put_back(before, time, step) for before, time in back)
+        return table if is_autumn else table[::-1]
+
+    def _step(self, times: Ints) -> int:
+        return self._baseline.pauses.step if self._baseline.pauses else typical_step(times)
+
     def _wide(self, table: Table, now: float) -> Rows:
-        incidents: list[Incident] = []
+        incidents, again = list[Incident](), None
         if table.time is not None:
             kept, incidents = self._without_strays(table.time, table.values, "row", now)
             if not len(kept):
@@ -94,8 +107,10 @@ class Intake:
             stamps, steady = self._placed(table.time, None)
             table = replace(table, time=stamps)
             if not autumn.runs_forward(steady):
-                table = table[np.argsort(steady, kind="stable")]
-        return Rows(unguarded(self._without_codes(table)), incidents)
+                table, steady = table[np.argsort(steady, kind="stable")], np.sort(steady)
+            if not _zone(stamps) and (changes := self._carried.clock.changes):
+                again = autumn.is_second(steady, changes)
+        return Rows(unguarded(self._without_codes(table)), incidents, again)
 
     def _readings(self, table: Table) -> pl.DataFrame:
         if not table.layout.long:
@@ -116,7 +131,7 @@ class Intake:
         if self._keeps_both_passes and not _zone(table.time):
             again = autumn.is_second(micros(table.time), changes)
             table = with_times(table, autumn.local(micros(table.time), changes))
-        return Rows(unguarded(self._without_codes(table)), [], again)
+        return Rows(unguarded(self._without_codes(table)), [], again, pivoted=True)
 
     def _without_codes(self, table: Table) -> Table:
         table, counts = self._codes.removed(table, self._carried.codes)
@@ -144,9 +159,7 @@ class Intake:
         times, before = micros(stamps), self._carried.clock
         again, steady = np.zeros(len(times), dtype=bool), times
         if not _zone(stamps):
-            pauses = self._baseline.pauses
-            step = pauses.step if pauses else typical_step(times)
-            again, changes = second_passes(times, stations, before, step)
+            again, changes = second_passes(times, stations, before, self._step(times))
             steady = autumn.steady(times, again, changes)
             last = {"": int(steady[-1])} if stations is None else _last_of(stations, steady)
             reached = last if stations is None else before.reached | last
@@ -166,12 +179,6 @@ class Intake:
     def _carry(self, **changes: object) -> None:
         self._carried = structs.replace(self._carried, **changes)
         self._cursor.put(self._carried, "carried")
-
-
-def _oldest_first(table: Table) -> Table:
-    """Two rows alone are too few to tell, as the clock may have gone back between them."""
-    turned = table.time is not None and len(table) > 2 and is_newest_first(micros(table.time))
-    return table[::-1] if turned else table
 
 
 def _zone(stamps: pl.Series) -> str | None:

@@ -55,7 +55,7 @@ class Parser:
         incidents = [one for lines in tally.left_out or () for one in self._unread(lines, tally)]
         if tally.overlong:
             lines = frame.filter(frame[OVERFLOW].str.strip_chars() != "").rows()
-            why = "with more fields than there are columns, from the first field too many on."
+            why = "in part, from the first field too many on, as when two rows run together."
             incidents.append(left_out("overlong", why, lines, "line"))
         last = tally.last_date
         return Parsed(table, incidents, None if last is None else str(last))

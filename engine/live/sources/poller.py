@@ -21,7 +21,8 @@ class Batch:
     origin: stands for the file, or the table, as long as it only grows. A row that is stored
         already from another origin is a copy.
     replaces: if that origin is another one written anew, the stored rows that the old one held.
-    unobserved: it was written anew while no watcher looked, so rows may have come and gone.
+    succeeds: these are the first rows of a file that took another's place.
+    unobserved: it did so while no watcher looked.
     more: further rows are at hand.
     """
 
@@ -29,6 +30,7 @@ class Batch:
     incidents: list[Incident] = field(default_factory=list)
     origin: int = 0
     replaces: Span | None = None
+    succeeds: bool = False
     unobserved: bool = False
     more: bool = False
 

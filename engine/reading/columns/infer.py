@@ -116,7 +116,7 @@ def _with_known_columns(options: Options, columns: list[str]) -> Options:
 def _known_clock(
     sample: pl.DataFrame, kinds: dict[str, str], options: Options, like: Layout
 ) -> Clock | None:
-    """The earlier file's time columns, where they were chosen or are too plain to recognise."""
+    """The earlier file's time columns, if it has them, whatever other times stand beside them."""
     if options.time is not None or like.clock is None:
         return None
     found = words.match_names(like.clock.parts.values(), sample.columns)
@@ -127,11 +127,12 @@ def _known_clock(
         clock = replace(like.clock, parts=parts)
         readable = to_times(sample, clock, options).null_count() < sample.height
         return clock if readable else None
-    return (
-        find_clock(sample, kinds, replace(options, time=tuple(parts.values())))
-        if like.options.time
-        else None
-    )
+    usual = None if like.options.time else find_clock(sample, kinds, options)
+    if usual and parts["stamp"] in usual.parts.values():
+        return usual
+    if kinds[parts["stamp"]] == "clock" and not like.options.time:  # here it has no date
+        return usual
+    return find_clock(sample, kinds, replace(options, time=tuple(parts.values())))
 
 
 def _is_blank(column: pl.Series) -> bool:

@@ -23,6 +23,7 @@ _RETIRED = 100  # finished files that are known again, as when they are gzipped 
 
 class Retired(Record, frozen=True):
     files: tuple[Seen, ...] = ()
+    name: str = ""  # of the last, which shows how rotations are named
 
 
 class GrowingFile(Poller):
@@ -51,7 +52,6 @@ class GrowingFile(Poller):
                 return self._read_on(stored)
             if old := self._holding():
                 return self._finish(old, stored)
-            unobserved = seen.mark.rows_read and not self._observed
             if later := self._later():
                 self._keep(Seen(Mark.start(seen.mark), seen.stamp))
                 batch = self._finish(later[0], stored)
@@ -61,7 +61,11 @@ class GrowingFile(Poller):
                 if not contents.holds(self._path, seen.mark):
                     self._keep(Seen(Mark.start(seen.mark), seen.stamp))
                 batch = self._read_on(stored)
-            return replace(batch, unobserved=unobserved) if batch else None
+            if not batch:
+                return None
+            # A rotation that was finished in sight leaves no doubt.
+            succeeds = seen.mark.rows_read or not self._observed
+            return replace(batch, succeeds=succeeds, unobserved=not self._observed)
 
     def _read_on(self, stored: int) -> Batch | None:
         """In the file at the path."""
@@ -92,8 +96,8 @@ class GrowingFile(Poller):
             portion = self._files.refused(path, mark, error)
         batch = self._batch(portion, stored, self._seen.stamp) or Batch()
         if not portion.more:
-            retired = (*self._retired(), Seen(self._seen.mark, stamp))
-            self.cursor.put(Retired(retired[-_RETIRED:]), "retired")
+            retired = (*self._retired().files, Seen(self._seen.mark, stamp))
+            self.cursor.put(Retired(retired[-_RETIRED:], path.name), "retired")
             self._keep(Seen(Mark.start(), self._seen.stamp))
         return replace(batch, more=True)
 
@@ -139,10 +143,12 @@ class GrowingFile(Poller):
         """The rotations that are yet to be begun."""
         if not (seen := self._seen).stamp:
             return []
-        return self._rotations.since(seen.stamp, [*self._retired(), Seen(seen.mark)])
+        retired = self._retired()
+        like = self._rotated.name if self._rotated else retired.name
+        return self._rotations.since(seen.stamp, [*retired.files, Seen(seen.mark)], like)
 
-    def _retired(self) -> tuple[Seen, ...]:
-        return (self.cursor.get(Retired, "retired") or Retired()).files
+    def _retired(self) -> Retired:
+        return self.cursor.get(Retired, "retired") or Retired()
 
     def _keep(self, seen: Seen) -> None:
         if seen != self._seen:

@@ -4,62 +4,29 @@ import math
 import time
 from collections import deque
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
 from itertools import islice
 from pathlib import Path
-
-from msgspec import structs
 
 from engine import words
 from engine.baseline.baseline import Baseline
 from engine.errors import NoRowsError, StationwatchError
 from engine.live.incident import Incident, unread
 from engine.live.sources.files import last_line
+from engine.live.sources.files.gathering import Gathered
 from engine.live.sources.files.listing import Listing, in_logged_order
 from engine.live.sources.files.marks import Mark, Seen, Stamp, stamp_of
 from engine.live.sources.files.portion import Portion
 from engine.live.sources.files.reading import Files
 from engine.live.sources.poller import Batch, Poller
-from engine.reading import SUFFIXES, Table
-from engine.reading.time.ordering import micros
+from engine.reading import SUFFIXES
 from engine.workspace.cursors import Cursor
 from engine.workspace.settings import Source
 
 _PATIENCE = 30.0  # seconds that later files wait for one that is locked, or is still being written
 _BATCH_SECONDS = 0.5  # of reading small files that are then scored together
 _REMEMBERED = 200  # files that are gone, and may come back under another name
+_FEW = 3  # rows
 _COMPARED = 20  # of those, with each new file
-
-
-@dataclass
-class _Gathered:
-    """Portions of files that follow each other, for one batch."""
-
-    portions: dict[str, Portion] = field(default_factory=dict)
-    tables: list[Table] = field(default_factory=list)
-    incidents: list[Incident] = field(default_factory=list)
-    mark: Mark | None = None  # of the first that has rows
-
-    def takes(self, portion: Portion, before: Mark) -> bool:
-        """Only a new file that can hold no copy of their rows may join others."""
-        if not (self.mark and portion.tables):
-            return True
-        last, new = self.tables[-1], portion.tables[0]
-        if last.layout is not new.layout or before.replaces or self.mark.replaces:
-            return False
-        if new.layout.long:  # its readings are known by their instants
-            return True
-        if before.offset or last.time is None or new.time is None:
-            return not before.offset
-        return bool(micros(new.time).min() > micros(last.time).max())
-
-    def add(self, name: str, portion: Portion) -> None:
-        if portion.tables:
-            self.mark = self.mark or portion.mark
-            portion = replace(portion, mark=structs.replace(portion.mark, origin=self.mark.origin))
-        self.portions[name] = portion
-        self.tables += portion.tables
-        self.incidents += portion.incidents
 
 
 class Folder(Poller):
@@ -77,7 +44,7 @@ class Folder(Poller):
 
     def poll(self, stored: int) -> Batch | None:
         """The files that have changed, those with the earliest readings first."""
-        gathered = _Gathered()
+        gathered = Gathered()
         if not self._queue and self._listing.look():
             self._queue = self._changed()
             gathered.incidents += self._taken_away()
@@ -88,7 +55,7 @@ class Folder(Poller):
             portion = self._read(name, before, self._queue[1][0] if len(self._queue) > 1 else None)
             if not gathered.takes(portion, before):
                 break
-            gathered.add(name, portion)
+            gathered.add(name, portion, before)
             if portion.more:
                 break
             self._queue.popleft()
@@ -96,7 +63,7 @@ class Folder(Poller):
                 self._queue.clear()
         return self._batch(gathered, stored)
 
-    def _batch(self, gathered: _Gathered, stored: int) -> Batch | None:
+    def _batch(self, gathered: Gathered, stored: int) -> Batch | None:
         for name, portion in gathered.portions.items():
             mark = portion.mark_after(stored, gathered.tables)
             self._keep(name, Seen(mark, self._listing.stamps[name], portion.is_all))
@@ -109,7 +76,13 @@ class Folder(Poller):
         unobserved = any(name in anew and one.tables for name, one in gathered.portions.items())
         self._unobserved = anew - {name for name, one in gathered.portions.items() if one.tables}
         return Batch(
-            gathered.tables, incidents, first.origin, first.replaces, unobserved, bool(self._queue)
+            gathered.tables,
+            incidents,
+            first.origin,
+            first.replaces,
+            succeeds=gathered.succeeds,
+            unobserved=unobserved,
+            more=bool(self._queue),
         )
 
     def _read(self, name: str, mark: Mark, next_start: int | None) -> Portion:
@@ -194,10 +167,12 @@ class Folder(Poller):
         gone = sorted(self._seen.keys() - stamps.keys(), key=self._written, reverse=True)
         loose = {name: self._seen[name] for name in (*misfits, *gone)}
         by_stamp = {seen.stamp: name for name, seen in loose.items()}
+        # A new file may begin as a small one did that has been swept away.
+        telling = [n for n, seen in loose.items() if n in stamps or not 0 < seen.mark.rows < _FEW]
         renamed = {}
         for name in names if loose else ():
             if name in misfits or name not in self._seen or not self._seen[name].mark.offset:
-                rivals = [by_stamp.get(stamps[name]), *islice(loose, _COMPARED)]
+                rivals = [by_stamp.get(stamps[name]), *islice(telling, _COMPARED)]
                 for old in rivals:
                     if (
                         old in loose

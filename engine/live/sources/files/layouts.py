@@ -4,13 +4,21 @@ from pathlib import Path
 from typing import BinaryIO
 
 from engine.baseline.baseline import Baseline
-from engine.errors import NoRowsError
+from engine.errors import NoRowsError, ReadError
 from engine.live.intake.parsing import Parser
 from engine.live.sources.files import last_line
 from engine.reading import Options
 from engine.reading.sources.growing import GrowingText
 
 _KEPT = 4
+
+
+class Misfit(ReadError):
+    """The rows under one header do not go with the baseline."""
+
+    def __init__(self, message: str, text: GrowingText):
+        super().__init__(message)
+        self.text = text
 
 
 class Layouts:
@@ -32,7 +40,10 @@ class Layouts:
                 raise
             text = GrowingText(file, self._options, names, top=top, final=True)
             return text, Parser(text.raw, self._baseline)
-        parser = Parser(text.raw, self._baseline)
+        try:
+            parser = Parser(text.raw, self._baseline)
+        except ReadError as error:
+            raise Misfit(str(error), text) from None
         # A first row with a bad stamp looks like a line of units, and has to be counted.
         if parser.layout.clock and text.raw.dialect and text.raw.dialect.header_row:
             usual = self._baseline.layout.dialect

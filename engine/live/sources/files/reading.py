@@ -16,7 +16,7 @@ from engine.errors import NoRowsError, ReadError, StationwatchError
 from engine.live.incident import Incident, left_out, unread
 from engine.live.intake.parsing import Parsed, Parser, check_columns, finished
 from engine.live.sources.files import last_line
-from engine.live.sources.files.layouts import Layouts
+from engine.live.sources.files.layouts import Layouts, Misfit
 from engine.live.sources.files.marks import Contents, Mark
 from engine.live.sources.files.portion import Portion
 from engine.reading import Options, Table
@@ -90,7 +90,11 @@ class Files:
         portion = Portion(mark, more=True)
         while portion.more and not portion.tables:  # past headers that have no rows
             earlier = portion.incidents
-            text, parser = self._layouts.of(path, file, portion.mark.top, idle)
+            try:
+                text, parser = self._layouts.of(path, file, portion.mark.top, idle)
+            except Misfit as misfit:
+                portion = _past(misfit, path, file, portion)
+                continue
             portion, rest = self._lines(file, portion.mark, text, parser)
             portion = replace(portion, incidents=earlier + portion.incidents)
         if not text.utf8(rest).strip(b" \t\r\0\x1a"):
@@ -205,10 +209,27 @@ class Files:
                 parts: list[Parsed] = []
                 for frame in raw.frames(()):
                     parts.append(parser.parse(frame, parts[-1].date if parts else None))
-                return parts
+            others = [sheet for sheet in raw.sheets if sheet != raw.sheet]
+            return [
+                *parts[:-1],
+                replace(
+                    parts[-1], incidents=parts[-1].incidents + self._other_sheets(path, others)
+                ),
+            ]
         except (SeveralTables, OtherHeader):
             check_columns(self._baseline, table := self._baseline.read(path))
             return [Parsed(finished(table), [], None)]
+
+    def _other_sheets(self, path: Path, sheets: list[str]) -> list[Incident]:
+        """For those that hold the stations too, unless the baseline's sheet was chosen."""
+        incidents = []
+        for sheet in [] if self._baseline.layout.options.sheet else sheets:
+            with suppress(StationwatchError):
+                table, name = self._baseline.read(path, sheet=sheet), words.quoted(sheet)
+                check_columns(self._baseline, table)
+                why = f"in further sheets of {words.quoted(path.name)}, such as {name}."
+                incidents.append(left_out("sheets", why, table.to_frame().rows()))
+        return incidents
 
 
 @contextmanager
@@ -221,6 +242,18 @@ def _naming(path: Path) -> Iterator[None]:
         if isinstance(error.__cause__, OSError) and error.__cause__.errno:
             raise error.__cause__ from None
         raise
+
+
+def _past(misfit: Misfit, path: Path, file: BinaryIO, portion: Portion) -> Portion:
+    """Moved on to the next header. Without one yet, the misfit is raised."""
+    text, mark = misfit.text, portion.mark
+    lines = text.block(file, start := mark.top + len(text.heading), -1).lines
+    if (header := text.next_header(lines)) is None:
+        raise misfit
+    sentence = f"Cannot read a part of {words.quoted(path.name)}: {misfit}"
+    incident = unread(path.name, sentence, lines.count(text.newline, 0, header))
+    mark = structs.replace(mark.moved_to(file, start + header), top=start + header)
+    return replace(portion, mark=mark, incidents=[*portion.incidents, incident])
 
 
 def _is_text(file: BinaryIO) -> bool:

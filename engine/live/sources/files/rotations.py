@@ -29,11 +29,15 @@ class Rotations:
         found = [path for path in nearby if resembles(path, seen.mark)]
         return max(found, key=self._size, default=None)
 
-    def since(self, stamp: Stamp, known: Sequence[Seen]) -> list[Path]:
-        """Those written after that stamp which are none of the `known` files; earliest first."""
+    def since(self, stamp: Stamp, known: Sequence[Seen], like: str) -> list[Path]:
+        """Those written after that stamp which are none of the `known` files; earliest first.
+
+        They have a usual name, or that of the rotation `like` with other digits.
+        """
         starts, stamps = {}, {}
         for path, own in self._written_after(stamp[1]).items():
-            if not is_rotation(path.name, self._path.name) or any(
+            named = is_rotation(path.name, self._path.name) or _pattern(path.name) == _pattern(like)
+            if not named or any(
                 seen.stamp == own or self._files.contents.resembles(path, seen.mark)
                 for seen in known
             ):
@@ -62,8 +66,12 @@ class Rotations:
             return size_of(file)
 
 
+def _pattern(name: str) -> str:
+    return re.sub(r"\d+", "0", name.removesuffix(".gz"))
+
+
 def is_rotation(name: str, own: str) -> bool:
-    """Whether a file's name is its `own` with a number or a date, and perhaps gzipped.
+    """Whether a file's name is its `own` with a number or a date, and perhaps packed.
 
     >>> [is_rotation(n, "a.csv") for n in ("a.csv.1.gz", "a_2026-10-25.csv", "a2.csv", "a_2.csv")]
     [True, True, False, False]
@@ -71,7 +79,7 @@ def is_rotation(name: str, own: str) -> bool:
     stem, suffix, whole = map(re.escape, (Path(own).stem, Path(own).suffix, own))
     forms = (
         rf"{whole}[-_.](?:[-_.T \d]+|old|bak)",
-        rf"{stem}(?:\.\d+|[-_. ]?(?:{_DATE})){suffix}",
+        rf"{stem}(?:\.\d+|[-_. ]?(?:{_DATE}))(?:{suffix}|\.old|\.bak|)",
         rf"(?:{_DATE})[-_. ]?{whole}",
     )
-    return name == f"{own}.gz" or bool(re.fullmatch(rf"(?:{'|'.join(forms)})(?:\.gz)?", name))
+    return name == f"{own}.gz" or bool(re.fullmatch(rf"(?:{'|'.join(forms)})(?:\.gz|\.zip)?", name))

@@ -29,7 +29,10 @@ def telling_columns(layout: Layout, column: str, stations: list[str]) -> tuple[C
 
 def digests_of(page: Page, *columns: Sequence[str]) -> Ints:
     """For each row, a number for each set of columns."""
-    parts = [[page.names.index(name) for name in own if name in page.names] for own in columns]
+    parts = [
+        [page.names.index(name) for name in words.match_names(own, page.names).values()]
+        for own in columns
+    ]
     encode = msgspec.msgpack.Encoder(enc_hook=str).encode
     content = b"".join(
         hashlib.blake2b(encode([row[j] for j in part]), digest_size=8).digest()
@@ -46,16 +49,18 @@ class Difference:
     new: Mask
     changed: Mask  # they have taken the place of one that is gone
     gone: Ints  # the digests of rows that it no longer has
+    purged: bool  # whether those were its first ones
 
     @classmethod
     def of(cls, had: Ints, has: Ints, *, by_time: bool) -> "Difference":
         """From digests (n, 2) of each row's identity and content. `by_time`: it has no id."""
-        unknown, gone = _unmatched(has[:, 1], had[:, 1]), had[_unmatched(had[:, 1], has[:, 1])]
+        unknown, missing = _unmatched(has[:, 1], had[:, 1]), _unmatched(had[:, 1], has[:, 1])
+        gone = had[missing]
         identities, counts = np.unique(had[:, 0], return_counts=True)
         changed = unknown & np.isin(has[:, 0], np.intersect1d(gone[:, 0], identities[counts == 1]))
         if by_time and changed.sum() < len(gone):  # old rows were purged, as their times came again
             changed[:] = False
-        return cls(unknown & ~changed, changed, gone)
+        return cls(unknown & ~changed, changed, gone, bool(missing[: len(gone)].all()))
 
 
 def _unmatched(digests: Ints, others: Ints) -> Mask:

@@ -97,10 +97,15 @@ class Ledger:
         else:
             self._replace(at, at + 1, parts)
 
-    def collapse(self) -> None:
-        """Make it one block that is yet to be read, as rows may have moved to other values."""
+    def collapse(self, *, forget: bool) -> None:
+        """Make it one block that is yet to be read, as rows may have moved to other values.
+
+        With `forget`, it knows no row any more.
+        """
         digests = np.vstack([self.digests(block) for block in self.blocks])
-        digests = digests[:, [1, 1]]  # what takes a row's old place is another row now
+        digests = digests[
+            : 0 if forget else None, [1, 1]
+        ]  # what takes a row's old place is another row now
         self._replace(0, len(self.blocks), [(Block(rows=len(digests), stale=True), digests)])
         self.mark_stale(self.null)
 

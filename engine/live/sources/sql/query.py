@@ -105,9 +105,11 @@ class Query(Poller):
             self._start_again(stored if self._place.start is not None else 0)
         if self._stale() is None:
             top = self._compared(ledger.top)
-            if ledger.top.rows and (top.difference.new | top.difference.changed).all():
+            # Coarse rows may equal those that had their ids before.
+            reused = 2 * top.difference.changed.sum() > len(top.digests)
+            if ledger.top.rows and (reused or len(top.difference.gone) == ledger.top.rows):
                 found.incidents.append(reset("emptied", _EMPTIED))
-                self._start_again(stored)
+                self._start_again(stored, forget=bool(reused))
             else:
                 # Rows of the top block go last, as those of the others were written before.
                 if (block := self._audit.run()) and self._stale() is None:
@@ -128,8 +130,8 @@ class Query(Poller):
     def _stale(self) -> Block | None:
         return next((block for block in self._ledger.every if block.stale), None)
 
-    def _start_again(self, stored: int) -> None:
-        self._ledger.collapse()
+    def _start_again(self, stored: int, *, forget: bool = False) -> None:
+        self._ledger.collapse(forget=forget)
         replaces = (max(1, stored - _MOST_KNOWN), stored) if stored else None
         self._keep(origin=new_origin(), replaces=replaces)
 
@@ -151,7 +153,7 @@ class Query(Poller):
             self._ledger.renew(
                 block, page.keys, digests, None if rest is None else (rest, difference.gone)
             )
-        if len(difference.gone) and rest is None:  # they may come again, under other values
+        if rest is None and not difference.purged:  # they may come again, under other values
             self._keep(origin=new_origin())
         column = page.names.index(self._selection.column)
         if difference.changed.any():
