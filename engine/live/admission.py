@@ -123,11 +123,7 @@ class Admission:
             return None
         if self.batch.replaces and not (relabelled or again.any()) and match.known.any():
             return match
-        match = compared.by_identity()
-        is_corrected = (match.revisions >= 0).any() and likeness.are_versions(
-            compared.old[match.partners[match.known]], compared.new[match.known], compared.widths
-        )
-        return match if is_corrected else Match.none(len(table))
+        return Match.none(len(table))
 
     def _untimed(self, table: Table) -> Admitted:
         batch = self.batch

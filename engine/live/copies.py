@@ -14,7 +14,7 @@ from engine.live import likeness
 from engine.stats.arrays import Floats, Ints, Mask
 
 _SURE_RUN = 20  # coarse rows that do not repeat in the same order by chance
-_MOSTLY = 0.9  # share of a corrected export's coarse rows that are as they were
+_MOSTLY = 0.8  # share of a corrected export's coarse rows that are as they were
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,6 +83,11 @@ class Comparison:
     def in_sequence(self) -> Match:
         """The new rows begin with the last stored ones, or with a long run of them; or end so."""
         (old_ids, ids), match = self._identities, Match.none(len(self.new))
+        at = np.arange(min(len(old_ids), len(ids)))
+        if self._is_exported_again(len(at)):
+            same = old_ids[at] == ids[at]
+            match.copies[at[same]], match.revisions[at[~same]] = at[same], at[~same]
+            return match
         for start in np.flatnonzero(old_ids == ids[0]).tolist():
             run = min(len(old_ids) - start, len(ids))
             probe = min(run, _SURE_RUN)  # most starts fail at once
@@ -93,17 +98,22 @@ class Comparison:
             ):
                 match.copies[:run] = start + np.arange(run)
                 return match
-        run = min(len(old_ids), len(ids))
-        at, same = np.arange(run), old_ids[:run] == ids[:run]
-        if (
-            run >= _SURE_RUN
-            and same.mean() >= _MOSTLY
-            and (self.old_times[at] == self.times[at]).all()
-        ):
-            match.copies[at[same]], match.revisions[at[~same]] = at[same], at[~same]
-        elif run >= likeness.COMPARABLE and np.array_equal(old_ids, ids[-run:]):  # newest first
-            match.copies[-run:] = at
+        if len(at) >= likeness.COMPARABLE and np.array_equal(old_ids, ids[-len(at) :]):
+            match.copies[-len(at) :] = at  # it runs from newest to oldest
         return match
+
+    def _is_exported_again(self, rows: int) -> bool:
+        """Whether the first rows of both are the same ones, though some were corrected."""
+        old, new = self.old[:rows], self.new[:rows]
+        if rows < likeness.COMPARABLE or (self.old_times[:rows] != self.times[:rows]).any():
+            return False
+        # Rows at the usual readings agree anyway.
+        usual = np.median(np.nan_to_num(old), axis=0)
+        telling = ((np.nan_to_num(old) != usual) | (np.nan_to_num(new) != usual)).any(axis=1)
+        old_ids, ids = self._identities
+        same = (old_ids[:rows] == ids[:rows])[telling]
+        mostly = len(same) >= likeness.COMPARABLE and same.mean() >= _MOSTLY
+        return bool(mostly) or likeness.are_versions(old, new, self.widths)
 
     def by_instant(self, again: Mask) -> Match:
         """For rows made of single readings, of which an instant has one; a copy may lack readings.

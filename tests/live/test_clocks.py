@@ -1,10 +1,11 @@
 """Times that repeat, go back or leap ahead cost no row."""
 
 from datetime import datetime, timedelta
+from itertools import pairwise
 
 import polars as pl
 import pytest
-from feeds import AUTUMN, MINUTE, append, csv, fitted, long, plant_rows, put_back, reference
+from feeds import AUTUMN, MINUTE, NAMES, append, csv, fitted, long, plant_rows, put_back, reference
 
 import engine
 from engine import live
@@ -173,3 +174,99 @@ def test_rows_from_before_the_retention_are_not_stored_twice_nor_dropped_unsaid(
     assert feed.settle() == 100 and not feed.told()
     (feed.path / "older.csv").write_text(csv(frame[:20]))
     assert feed.settle() == 100 and feed.left_out() == 20
+
+
+def coarse(frame):
+    """Whole numbers that seldom leave 400."""
+    return frame.with_columns(((pl.col(NAMES) - 400) / 4 + 400).round())
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rows", [5, 20])
+def test_coarse_rows_of_one_date_are_no_copies_of_each_other(watch, rows, seed):
+    frame, known = (
+        coarse(own).with_columns(pl.col("time").dt.truncate("1d"))
+        for own in (plant_rows(60, seed), plant_rows(600, 9, step=24 * MINUTE))
+    )
+    feed = watch("folder", baseline=fitted(csv(known)))
+    for at, part in enumerate(frame.iter_slices(rows)):
+        (feed.path / f"{at}.csv").write_text(csv(part))
+        feed.settle(4)
+    feed.assert_as_one_score(frame)
+
+
+def test_parts_with_the_same_stamp_and_readings_are_told_apart_by_their_serials(watch):
+    feed = watch("folder", baseline=fitted(csv(coarse(reference()))))
+    frame = coarse(plant_rows(30)).with_columns(
+        pl.col("time").dt.truncate("3m"), serial=pl.format("S{}", pl.int_range(30))
+    )
+    for row in range(30):
+        (feed.path / f"{row}.csv").write_text(csv(frame[row]))
+        feed.settle(4)
+    (feed.path / "again.csv").write_text(csv(frame[20:]))
+    feed.settle()
+    feed.assert_as_one_score(frame)
+
+
+def test_a_plant_at_rest_keeps_its_autumn_hour(watch):
+    feed, frame = watch("folder"), NIGHT.with_columns(pl.lit(400.0).alias(name) for name in NAMES)
+    for at, part in enumerate(frame.iter_slices(60)):
+        (feed.path / f"{at}.csv").write_text(csv(part))
+        feed.settle(4)
+    feed.assert_as_one_score(frame)
+
+
+@pytest.mark.parametrize("cuts", [(476, 484), (478, 600), (480, 481), (482, 483)])
+@pytest.mark.parametrize("form", ["long", "four rows to a stamp"])
+def test_the_autumn_hour_wherever_a_poll_ends(watch, form, cuts):
+    def shaped(frame):
+        if form == "long":
+            return long(frame)
+        rows = plant_rows(4 * frame.height, frame.height)
+        return rows.with_columns(frame["time"].gather([row // 4 for row in range(rows.height)]))
+
+    feed, lines = watch("file", baseline=fitted(csv(shaped(reference())))), shaped(NIGHT)
+    for start, end in pairwise([0, *cuts, None]):
+        append(feed.path, csv(lines[start:end], header=not start))
+        feed.turn()
+    feed.assert_as_one_score(lines)
+    assert feed.readings()["time"].equals((NIGHT if form == "long" else lines)["time"])
+
+
+@pytest.mark.parametrize(
+    ("rows", "change"),
+    [(100, pl.col(NAMES).round()), (5, pl.col("flow") + 1), (100, pl.col(NAMES) * 1.01)],
+    ids=["rounded", "a few rows", "rescaled"],
+)
+def test_an_export_that_is_corrected_throughout_is_not_stored_again(watch, rows, change):
+    feed, frame = watch("folder"), plant_rows(rows)
+    for name, own in (("a.csv", frame), ("b.csv", frame.with_columns(change))):
+        (feed.path / name).write_text(csv(own))
+        feed.settle()
+    feed.assert_as_one_score(frame, told=1)
+    assert feed.left_out() == rows
+
+
+def test_a_corrected_file_of_coarse_readings_without_times_is_known_again(watch):
+    frame, known = (coarse(own).drop("time") for own in (plant_rows(200), reference()))
+    feed = watch("file", baseline=fitted(csv(known)))
+    for own in (frame[:100], frame.with_columns(frame["flow"].clone().scatter(30, 403))):
+        feed.path.write_text(csv(own))
+        feed.settle()
+    feed.assert_as_one_score(frame, told=1)
+
+
+def test_a_few_rows_dated_a_month_ahead_make_no_later_row_late(watch):
+    feed, frame = watch("file"), plant_rows(100)
+    wrong = pl.int_range(100).is_between(50, 54).cast(int) * timedelta(days=31)
+    for at, part in enumerate(frame.with_columns(pl.col("time") + wrong).iter_slices(5)):
+        append(feed.path, csv(part, header=not at))
+        feed.turn()
+    assert feed.turn() == 100 and not feed.scores()["late"].any()
+
+
+def test_the_baselines_time_column_is_used_whatever_stands_before_it(watch):
+    feed, frame = watch("file"), plant_rows(50)
+    feed.path.write_text(csv(frame.select(inserted=pl.col("time") + 300 * MINUTE).hstack(frame)))
+    feed.turn()
+    feed.assert_as_one_score(frame)

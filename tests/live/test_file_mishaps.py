@@ -7,7 +7,10 @@ from pathlib import Path
 
 import polars as pl
 import pytest
+import xlsxwriter
 from feeds import AUTUMN, MINUTE, NAMES, append, csv, fitted, plant_rows, put_back, reference
+
+import engine
 
 FRAME = plant_rows(400)
 BOTH = pytest.mark.parametrize("kind", ["file", "folder"])
@@ -148,6 +151,8 @@ def test_lines_that_cannot_be_read_are_counted_once_in_one_event_for_each_cause(
         ("feed.csv.2.gz", "feed.csv.1.gz"),
         ("feed.csv.2026-01-20.gz", "feed.csv.2026-01-21"),
         ("2026-01-20_feed.csv", "2026-01-21_feed.csv"),
+        ("feed (1).csv", "feed (2).csv"),
+        ("feed_20260120.bak", "feed_20260121.bak"),
         ("old/feed.2.csv", "old/feed.1.csv"),
     ],
     ids=lambda names: names[0],
@@ -337,3 +342,39 @@ def test_a_foreign_file_that_never_rests_is_named_and_holds_up_the_others_once(w
         append(feed.path / "own.csv", csv(FRAME[row], header=not row))
         stored = feed.turn(2)
     assert stored == 30 and "'other.csv'" in feed.told()[0]["summary"]
+
+
+def test_a_rotation_that_is_not_found_is_counted_by_its_times(watch):
+    feed = watch("file")
+    feed.path.write_text(csv(FRAME[:100]))
+    feed.settle()
+    feed.kill()
+    feed.path.rename(feed.path.with_name("first.csv"))
+    feed.path.with_name("second.csv").write_text(csv(FRAME[100:103]))
+    feed.path.write_text(csv(FRAME[103:]))
+    assert feed.settle() == 397 and feed.left_out() == 3
+
+
+@BOTH
+def test_rows_under_a_header_that_lacks_a_station_are_counted_and_later_ones_read(watch, kind):
+    feed = watch(kind)
+    for part in (FRAME[:50], FRAME[50:80].drop("flow"), FRAME[80:]):
+        append(file_of(feed), csv(part))
+        feed.settle()
+    assert feed.turn() == 370 and feed.left_out() == 30
+
+
+def test_a_workbooks_further_sheet_of_readings_is_counted(watch):
+    feed = watch("folder")
+    with xlsxwriter.Workbook(feed.path / "week.xlsx") as book:
+        for name, part in (("Mon", FRAME[:100]), ("Tue", FRAME[100:130]), ("Key", FRAME[:5, :2])):
+            part.write_excel(book, name)
+    assert feed.settle() == 100 and feed.left_out() == 30 and "'Tue'" in feed.told()[0]["summary"]
+
+
+def test_a_subgroup_of_a_fixed_size_is_scored_with_its_last_row(watch):
+    feed = watch("file", baseline=engine.fit(csv(reference()), subgroup=5, alpha=1e-6))
+    for at, part in enumerate(FRAME[:35].iter_slices(7)):
+        append(feed.path, csv(part, header=not at))
+        feed.turn()
+    feed.assert_as_one_score(FRAME[:35])

@@ -125,3 +125,11 @@ def test_a_file_of_nothing_but_bad_codes_is_read_as_its_baseline_was():
     baseline = engine.load(fitted(csv(long(reference(), quality=192))).to_json())
     table = baseline.read(csv(long(FRAME[:20], value=0.0, quality=24)))
     assert table.values.null_count().row(0) == (20,) * 4
+
+
+def test_an_export_and_its_correction_in_one_backlog_are_not_averaged(watch, known):
+    feed = watch("folder", baseline=known)
+    for at, frame in enumerate((FRAME, FRAME.with_columns(pl.col("flow") + 1))):
+        (feed.path / f"{at}.csv").write_text(csv(long(frame)))
+    feed.settle()
+    feed.assert_as_one_score(long(FRAME), told=1)

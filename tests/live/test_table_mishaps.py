@@ -236,3 +236,12 @@ def test_a_table_that_gets_no_rows_costs_no_writes(table):
     assert feed.settle() == 300
     before = feed.workspace.monitors.progress(feed.monitor)
     assert feed.settle(40) and feed.workspace.monitors.progress(feed.monitor) == before
+
+
+def test_equal_rows_with_ids_of_their_own_are_all_stored_while_old_ones_are_purged(table):
+    (feed, logger), frame = table("id"), pl.concat([FRAME[0]] * 60)
+    for at, part in enumerate(frame.iter_slices(10)):
+        logger.insert(part, count(10 * at))
+        logger.run(f"DELETE FROM readings WHERE id < {3 * at}")
+        feed.settle(4)
+    assert feed.turn() == 60 and not feed.told()

@@ -45,13 +45,22 @@ def second_pass(times: Ints, step: int, series: Ints | None = None) -> tuple[Mas
     steps = np.diff(times)
     for at in np.flatnonzero((steps <= 0) & (np.abs(steps + HOUR - step) <= step / 2)) + 1:
         before, time = times[at - 1 : at + 1].tolist()
-        if step and is_put_back(before, time, step):
-            ahead = times[at : at + 2 * HOUR // step + 2]
-            inside = (ahead <= before) & (ahead > before - HOUR - step)
-            again[at : at + len(ahead)] |= np.logical_and.accumulate(inside)
+        if step and not again[at] and is_put_back(before, time, step):
+            again[at : _end_of_pass(times, int(at), before - HOUR - step, before)] = True
             if time < before:
                 changes.append(time + HOUR)
     return again, merged(changes)
+
+
+def _end_of_pass(times: Ints, start: int, after: int, until: int) -> int:
+    """The first row from `start` on whose time is not between those two."""
+    size = 64
+    while True:  # in growing stretches, as a table of years may have many such hours
+        ahead = times[start : start + size]
+        outside = np.flatnonzero((ahead <= after) | (ahead > until))
+        if len(outside) or len(ahead) < size:
+            return start + int(outside[0] if len(outside) else len(ahead))
+        size *= 4
 
 
 def merged(changes: Sequence[int]) -> list[int]:

@@ -106,7 +106,7 @@ class Query(Poller):
         if self._stale() is None:
             top = self._compared(ledger.top)
             # Coarse rows may equal those that had their ids before.
-            reused = 2 * top.difference.changed.sum() > len(top.digests)
+            reused = 2 * top.difference.changed.sum() > ledger.top.rows
             if ledger.top.rows and (reused or len(top.difference.gone) == ledger.top.rows):
                 found.incidents.append(reset("emptied", _EMPTIED))
                 self._start_again(stored, forget=bool(reused))
