@@ -34,7 +34,7 @@ SOME = st.integers(1, 30)
 class Plant(RuleBasedStateMachine):
     """`feed` is set by a subclass. Rows are told apart by their readings."""
 
-    timed = True
+    timed, ordered = True, pl.lit(True)  # the rows whose order has to be kept
 
     def __init__(self):
         super().__init__()
@@ -84,7 +84,8 @@ class Plant(RuleBasedStateMachine):
         if not self.given:
             return
         stored, given = feed.readings()[self.rows.columns], self.rows[: self.given]
-        assert_frame_equal(stored, given, check_exact=True, check_row_order=self.in_order)
+        assert_frame_equal(stored, given, check_exact=True, check_row_order=False)
+        assert not self.in_order or stored.filter(self.ordered).equals(given.filter(self.ordered))
         # A Table is scored in the order that it has.
         table = engine.Table(stored[NAMES], stored["time"] if self.timed else None)
         assert feed.scores()[:, :7].equals(feed.baseline.score(table)[:, :7])
@@ -165,6 +166,9 @@ class UntimedFile(File):
 
 
 class Folder(Files):
+    # Files that overlap within the repeated hour may not show which pass they are of.
+    ordered = pl.col("time").dt.hour() != 2
+
     def __init__(self):
         super().__init__("folder")
 

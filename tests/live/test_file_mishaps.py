@@ -378,3 +378,17 @@ def test_a_subgroup_of_a_fixed_size_is_scored_with_its_last_row(watch):
         append(feed.path, csv(part, header=not at))
         feed.turn()
     feed.assert_as_one_score(FRAME[:35])
+
+
+@BOTH
+def test_a_file_without_a_header_has_the_columns_of_the_baselines_file(watch, kind):
+    feed = watch(kind)
+    file_of(feed).write_text(csv(FRAME, header=False))
+    feed.settle()
+    feed.assert_as_one_score(FRAME)
+
+
+def test_lines_of_another_locale_are_counted_and_cost_none_of_the_rows_above(watch):
+    feed, other = watch("file"), csv(FRAME[50:150], header=False, separator=";", decimal_comma=True)
+    feed.path.write_text(csv(FRAME[:50]) + other)
+    assert feed.settle() == 50 and feed.left_out() >= 100

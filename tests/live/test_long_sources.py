@@ -133,3 +133,15 @@ def test_an_export_and_its_correction_in_one_backlog_are_not_averaged(watch, kno
         (feed.path / f"{at}.csv").write_text(csv(long(frame)))
     feed.settle()
     feed.assert_as_one_score(long(FRAME), told=1)
+
+
+@pytest.mark.parametrize("by_tag", [False, True])
+def test_a_single_pass_leaves_half_an_instant_for_the_next(watch, known, by_tag):
+    feed, lines = watch("file", baseline=known), long(FRAME)
+    lines = lines.sort("tag", "time") if by_tag else lines
+    feed.path.write_text(csv(lines[:1_102]))
+    assert feed.settle() < 276 and not feed.watcher.busy
+    feed.kill()
+    append(feed.path, csv(lines[1_102:], header=False))
+    feed.turn(3_600)
+    feed.assert_as_one_score(lines)

@@ -21,7 +21,8 @@ from engine.reading.time.ordering import micros
 from engine.stats.arrays import Ints, Mask
 from engine.stored.records import Count, Micros, Record
 
-SHORT_WAIT = 30.0  # seconds, for the rest of what is being written
+SHORT_WAIT = 30.0  # seconds, for a tag that seems to have stopped
+_ENDED_WAIT = 60.0  # for more of a tag whose readings end before those of the others
 _LONG_WAIT = 600.0  # for a tag that has not come at all: exports of single tags come minutes apart
 _ROUNDS = 3  # deliveries of the other tags, after which the short wait is enough for it
 _MOST_HELD = 2_000_000  # readings, some 50 MB
@@ -151,9 +152,13 @@ class Instants:
     def _deadline(self, waiting: Waiting) -> float:
         """When the stations that lag are waited for no longer."""
         missed, awaited = self._missed(waiting), self._awaited(waiting)
-        alone = len(missed) == len(awaited) - 1 and waiting.began < waiting.last
-        if not missed or not (waiting.by_tag or alone):
-            return min(waiting.arrived + SHORT_WAIT, waiting.since + _LONG_WAIT)
+        if not waiting.by_tag:
+            # An instant that lacks only what the last row lacked is most likely whole.
+            lagging = [time for time in awaited.values() if time < waiting.last]
+            if all(time < waiting.made for time in lagging):
+                return waiting.arrived + SHORT_WAIT
+        elif not missed:
+            return min(waiting.arrived + _ENDED_WAIT, waiting.since + _LONG_WAIT)
         return waiting.since + (SHORT_WAIT if waiting.rounds >= _ROUNDS else _LONG_WAIT)
 
     def _missed(self, waiting: Waiting) -> list[str]:

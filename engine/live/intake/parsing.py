@@ -43,7 +43,9 @@ class Parser:
             clock and words.match_names([clock.column], self.layout.columns)
         )
         if not self.layout.long:
-            check_columns(baseline, unguarded(to_table(raw.sample.head(1), self.layout, Tally())))
+            check_columns(
+                baseline, unguarded(to_table(reader.raw.sample.head(1), self.layout, Tally()))
+            )
 
     @classmethod
     def of_frame(cls, frame: pl.DataFrame, baseline: Baseline) -> "Parser":

@@ -77,9 +77,9 @@ class GrowingText:
                 return len(lines) - len(lines.split(self.newline, before)[-1])
         return None
 
-    def body(self) -> Body:
+    def body(self, columns: list[str]) -> Body:
         """What parses its lines, once they are in UTF-8."""
-        return Body(io.BytesIO(), 0, 0, self._dialect.separator, self.raw.sample.columns)
+        return Body(io.BytesIO(), 0, 0, self._dialect.separator, columns)
 
     def fields(self, line: bytes) -> list[str]:
         return header.split(self.utf8(line).decode(errors="replace"), self._dialect.separator)
@@ -97,7 +97,13 @@ def _first_section(text: bytes, names: list[str], options: Options) -> Raw:
     for end in section_starts(text, names):
         with suppress(NoRowsError):
             return raw_of(Opened(io.BytesIO(text[:end])), options)
-    return raw_of(Opened(io.BytesIO(text + b"\n")), options)
+    raw = raw_of(Opened(io.BytesIO(text + b"\n")), options)
+    if raw.dialect and not raw.dialect.header_row and any(headers(text, names)):
+        # Later lines of another form have outvoted the header, and the rows just below it.
+        top = text.split(b"\n")[: raw.dialect.first_row - 1]
+        with suppress(NoRowsError):
+            return raw_of(Opened(io.BytesIO(b"\n".join([*top, b""]))), options)
+    return raw
 
 
 def _line_end(head: bytes, encoding: str | None) -> bytes:

@@ -262,7 +262,8 @@ def _is_text(file: BinaryIO) -> bool:
 
 
 def _parsed(lines: bytes, text: GrowingText, parser: Parser, date: str | None) -> Parsed:
-    return parser.parse(text.body().parse(text.utf8(lines), *parser.layout.plain()), date)
+    body = text.body(list(parser.layout.columns))
+    return parser.parse(body.parse(text.utf8(lines), *parser.layout.plain()), date)
 
 
 def _needs_the_rest(table: Table) -> bool:
