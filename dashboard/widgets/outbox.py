@@ -30,7 +30,7 @@ def held() -> None:
 
 def _channel(channel: str, holds: list[live.Hold]) -> None:
     listed = {message.id: message for hold in holds for message in hold.messages[:_LISTED]}
-    table = pl.DataFrame(
+    rows = [
         {
             "Event": message.event,
             "Queued": words.moment(datetime.fromtimestamp(int(message.queued_at))),
@@ -38,11 +38,11 @@ def _channel(channel: str, holds: list[live.Hold]) -> None:
             "Text": message.body,
         }
         for _, message in sorted(listed.items(), reverse=True)
-    )
+    ]
     total = len({message.id for hold in holds for message in hold.messages})
     newest = f"; these are the newest {len(listed):,}" if total > len(listed) else ""
     ui.say(f"{words.count(total, 'notification')} to {words.quoted(channel)}{newest}.")
-    st.dataframe(table, hide_index=True, key=f"held {channel}")
+    st.dataframe(pl.DataFrame(rows), hide_index=True, key=f"held {channel}")
     with st.popover("Discard", icon=":material/delete:", key=f"discarding {channel}"):
         ui.say(f"What waits for {words.quoted(channel)} will never be sent. The events stay.")
         st.button(
