@@ -7,6 +7,7 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from engine.control.points import Points
+from engine.reading.time.times import zone_of
 from engine.stats.arrays import Floats, Ints
 
 
@@ -89,5 +90,5 @@ def hold_back(points: Points, size: int | None) -> tuple[Points, Pending | None]
         int(points.rows[last]),
         points.groups[last],
         None if time is None else time.dt.epoch("us")[last],
-        None if time is None else getattr(time.dtype, "time_zone", None),
+        None if time is None else zone_of(time),
     )

@@ -20,6 +20,7 @@ from engine.detect.events.gaps import Gap, gaps_in
 from engine.detect.events.track import Track
 from engine.detect.state import State
 from engine.errors import ScoreError
+from engine.reading.time.times import zone_of
 from engine.stats.arrays import Ints, Mask
 
 # Events and diagnosis are imported where they are used, so that plain scoring does not pay.
@@ -182,7 +183,7 @@ def step(
         for one in portions
     }
     counts = state.rows + len(rows), state.points + len(points)
-    zone = state.zone if rows.time is None else getattr(rows.time.dtype, "time_zone", None)
+    zone = state.zone if rows.time is None else zone_of(rows.time)
     after = State(state.baseline, *counts, stopped, pending, tracks, zone, stepped=True)
     return Step(scores, points, portions, after, scheme, state, rows, unwatched, last)
 

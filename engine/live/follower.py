@@ -107,10 +107,8 @@ class Follower:
 
     def _opened(self) -> _Line:
         recorder = self.recorder
-        source, cursor = (
-            recorder.monitor.settings.source,
-            Cursor(self._workspace.database, recorder.monitor.id),
-        )
+        source = recorder.monitor.settings.source
+        cursor = Cursor(self._workspace.database, recorder.monitor.id)
         assert source
         recorder.baseline.step(recorder.state, None)  # a damaged state is told before any row comes
         poller = poller_type(source)(source, recorder.baseline, cursor)

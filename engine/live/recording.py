@@ -24,6 +24,7 @@ from engine.live.logbook import Logbook
 from engine.live.sources.poller import Batch, new_origin
 from engine.reading import Table
 from engine.reading.time.ordering import micros
+from engine.reading.time.times import zone_of
 from engine.workspace.cursors import Cursor
 from engine.workspace.events import OF_SOURCE, SILENT, Event
 from engine.workspace.history import OF_EVENT
@@ -100,7 +101,7 @@ class Recorder:
             state = replace(state, newest=None)
         step, zone, newest = self.baseline.step(state, table), before.zone, admitted.newest
         if table.time is not None:
-            zone = getattr(table.time.dtype, "time_zone", None)
+            zone = zone_of(table.time)
             newest = newest if admitted.late == len(table) else int(micros(table.time)[-1])
         return step, replace(
             before,

@@ -4,8 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 from weakref import WeakKeyDictionary
 
-import numpy as np
-
 from engine.baseline.baseline import Baseline
 from engine.detect.state import State
 from engine.errors import FileError, ScoreError
@@ -61,7 +59,7 @@ def _examined(version: int, baseline: Baseline | None, stored: bytes | None) -> 
         if stored:
             state = State.load(stored)
         if stored and baseline:
-            baseline.step(state, np.empty((0, len(baseline.stations))))  # raises unless they fit
+            baseline.step(state, None)  # raises unless they fit
     except (FileError, ScoreError):
         state, damage = State(""), damage or "state"
     return Examined(version, stored, baseline, state, damage)

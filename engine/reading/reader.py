@@ -19,7 +19,7 @@ from engine.reading.names import unguarded
 from engine.reading.records import records_of
 from engine.reading.shape.combine import combined, one_after_another, side_by_side
 from engine.reading.shape.side_by_side import SeveralTables
-from engine.reading.sources.files import Upload, files_under, opened
+from engine.reading.sources.files import DAMAGED, Upload, files_under, opened
 from engine.reading.sources.frames import as_frame, as_matrix
 from engine.reading.sources.opened import Opened
 from engine.reading.sources.raw import raw_of
@@ -199,9 +199,7 @@ def naming(item: Item, title: str | None = None) -> Iterator[None]:
         cause = error.strerror or "it is damaged or was cut short"
         raise ReadError(f"{start}{cause[0].lower()}{cause[1:]}.", named=True) from error
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
-        raise ReadError(
-            f"{start}it is damaged or was cut short; export or copy it again.", named=True
-        ) from error
+        raise ReadError(start + DAMAGED, named=True) from error
 
 
 def _sections(item: Item, options: Options, like: Layout) -> list[Table]:

@@ -56,13 +56,12 @@ def readings_of(table: Table) -> pl.DataFrame:
         *(column.cast(pl.String).alias(_LABEL + column.name) for column in labels),
         pl.int_range(len(table), eager=True).alias("line"),
     ]
+    keys = long.keys_of(table) if is_long else None
     for column in table.values:
-        if not is_long:
+        if keys is None:
             name = pl.repeat(column.name, len(table), eager=True)
-        elif table.values.width == 1:
-            name = long.keys_of(table)
         else:
-            name = long.keys_of(table) + f" {column.name}"
+            name = keys if table.values.width == 1 else keys + f" {column.name}"
         part = pl.DataFrame([name.alias("station"), column.alias("value"), *shared])
         parts.append(part if is_long else part.drop_nulls("value"))
     return pl.concat(parts).sort("line", maintain_order=True).drop("line")
@@ -151,13 +150,12 @@ class Instants:
 
     def _deadline(self, waiting: Waiting) -> float:
         """When the stations that lag are waited for no longer."""
-        missed, awaited = self._missed(waiting), self._awaited(waiting)
         if not waiting.by_tag:
             # An instant that lacks only what the last row lacked is most likely whole.
-            lagging = [time for time in awaited.values() if time < waiting.last]
+            lagging = [time for time in self._awaited(waiting).values() if time < waiting.last]
             if all(time < waiting.made for time in lagging):
                 return waiting.arrived + SHORT_WAIT
-        elif not missed:
+        elif not self._missed(waiting):
             return min(waiting.arrived + _ENDED_WAIT, waiting.since + _LONG_WAIT)
         return waiting.since + (SHORT_WAIT if waiting.rounds >= _ROUNDS else _LONG_WAIT)
 

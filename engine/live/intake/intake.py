@@ -22,7 +22,7 @@ from engine.reading.table import stacked
 from engine.reading.tally import Tally
 from engine.reading.time import autumn
 from engine.reading.time.ordering import is_newest_first, micros, typical_step, with_times
-from engine.reading.time.times import in_zone
+from engine.reading.time.times import in_zone, zone_of
 from engine.stats.arrays import Ints, Mask
 from engine.stored.records import Record
 from engine.workspace.cursors import Cursor
@@ -108,7 +108,7 @@ class Intake:
             table = replace(table, time=stamps)
             if not autumn.runs_forward(steady):
                 table, steady = table[np.argsort(steady, kind="stable")], np.sort(steady)
-            if not _zone(stamps) and (changes := self._carried.clock.changes):
+            if not zone_of(stamps) and (changes := self._carried.clock.changes):
                 again = autumn.is_second(steady, changes)
         return Rows(unguarded(self._without_codes(table)), incidents, again)
 
@@ -128,7 +128,7 @@ class Intake:
             return Rows(None, [])
         assert table.time is not None
         again, changes = np.zeros(len(table), dtype=bool), self._carried.clock.changes
-        if self._keeps_both_passes and not _zone(table.time):
+        if self._keeps_both_passes and not zone_of(table.time):
             again = autumn.is_second(micros(table.time), changes)
             table = with_times(table, autumn.local(micros(table.time), changes))
         return Rows(unguarded(self._without_codes(table)), [], again, pivoted=True)
@@ -158,7 +158,7 @@ class Intake:
         """The times in the baseline's zone, if it has one; and numbers that sort them as logged."""
         times, before = micros(stamps), self._carried.clock
         again, steady = np.zeros(len(times), dtype=bool), times
-        if not _zone(stamps):
+        if not zone_of(stamps):
             again, changes = second_passes(times, stations, before, self._step(times))
             steady = autumn.steady(times, again, changes)
             last = {"": int(steady[-1])} if stations is None else _last_of(stations, steady)
@@ -179,10 +179,6 @@ class Intake:
     def _carry(self, **changes: object) -> None:
         self._carried = structs.replace(self._carried, **changes)
         self._cursor.put(self._carried, "carried")
-
-
-def _zone(stamps: pl.Series) -> str | None:
-    return getattr(stamps.dtype, "time_zone", None)
 
 
 def _last_of(stations: pl.Series, times: Ints) -> dict[str, int]:

@@ -38,9 +38,8 @@ class Census:
             counts = self.counts.setdefault(column.name, Counter())
             if not column.count():
                 low, high = np.inf, -np.inf
-            elif (
-                low in CANDIDATES or high in CANDIDATES
-            ):  # a candidate between other readings is never far out
+            elif low in CANDIDATES or high in CANDIDATES:
+                # A candidate between other readings is never far out.
                 values = column.drop_nulls().to_numpy()
                 coded = np.isin(values, CANDIDATES[(low <= CANDIDATES) & (high >= CANDIDATES)])
                 found, times = np.unique(values[coded], return_counts=True)

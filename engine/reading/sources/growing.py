@@ -15,7 +15,7 @@ from engine.reading.text import header
 from engine.reading.text.blocks import Body
 from engine.reading.text.sections import headers, section_starts
 
-HEAD, BLOCK = 256 * 1024, 2 * bounds.LINE_BYTES
+_HEAD, _BLOCK = 256 * 1024, 2 * bounds.LINE_BYTES
 _BY_MARK = {b"\xff\xfe": "utf_16_le", b"\xfe\xff": "utf_16_be"}
 
 
@@ -38,10 +38,10 @@ class GrowingText:
         file.seek(0)
         encoding = _BY_MARK.get(file.read(2), options.encoding)
         file.seek(top)
-        head = file.read(HEAD) + file.readline(bounds.LINE_BYTES)
+        head = file.read(_HEAD) + file.readline(bounds.LINE_BYTES)
         self.newline = _line_end(head, encoding)
         lines = head.split(self.newline)
-        lines = lines if final and len(head) < HEAD else lines[:-1]
+        lines = lines if final and len(head) < _HEAD else lines[:-1]
         if not (head := self.newline.join(lines)):
             raise NoRowsError("it is empty; export it again.")
         self._encoding = encoding or encoding_of(head)
@@ -58,7 +58,7 @@ class GrowingText:
         lines = self._top_lines[: self._dialect.header_row + below]
         self.heading = b"".join(line + self.newline for line in lines)
 
-    def block(self, file: BinaryIO, start: int, size: int = BLOCK) -> Block:
+    def block(self, file: BinaryIO, start: int, size: int = _BLOCK) -> Block:
         """Up to `size` bytes from `start` on; all of them with -1."""
         file.seek(start)
         data = file.read(size)

@@ -8,7 +8,7 @@ import polars as pl
 from engine import words
 from engine.reading.table import Table
 from engine.reading.time import autumn
-from engine.reading.time.times import HOUR, in_zone
+from engine.reading.time.times import HOUR, in_zone, zone_of
 from engine.stats.arrays import Ints
 
 
@@ -61,7 +61,7 @@ def in_steady_order(
     assert table.time is not None
     time, key = table.time, micros(table.time)
     again, changes = np.zeros(len(key), dtype=bool), list[int]()
-    if not getattr(time.dtype, "time_zone", None) and (np.diff(key) <= 0).any():
+    if not zone_of(time) and (np.diff(key) <= 0).any():
         own = key if series is None else key[series == np.bincount(series).argmax()]
         again, changes = autumn.second_pass(key, typical_step(own), series)
     if zone := table.layout.options.timezone:

@@ -28,7 +28,7 @@ def to_times(frame: pl.DataFrame, clock: Clock, options: Options) -> pl.Series:
     elif clock.unit:
         micros = _from_numbers(stamp, clock.unit)
     elif stamp.dtype.is_temporal():
-        zone = getattr(stamp.dtype, "time_zone", None)
+        zone = zone_of(stamp)
         micros = stamp.dt.epoch("us")
     else:
         stamp = stamp.cast(pl.String)
@@ -49,6 +49,10 @@ def to_times(frame: pl.DataFrame, clock: Clock, options: Options) -> pl.Series:
     return time.cast(pl.Datetime("us", zone)).alias(clock.column)
 
 
+def zone_of(time: pl.Series) -> str | None:
+    return getattr(time.dtype, "time_zone", None)
+
+
 def in_zone(time: pl.Series, timezone: str, second_pass: Mask) -> tuple[pl.Series, int]:
     """Local times as instants, and how many of them the zone skips; those move on by an hour.
 
@@ -60,7 +64,7 @@ def in_zone(time: pl.Series, timezone: str, second_pass: Mask) -> tuple[pl.Serie
         return local.dt.replace_time_zone(timezone, ambiguous=which, non_existent="null")
 
     try:
-        if getattr(time.dtype, "time_zone", None):
+        if zone_of(time):
             return time.dt.convert_time_zone(timezone), 0
         instants = placed(time)
     except (pl.exceptions.PolarsError, ValueError):

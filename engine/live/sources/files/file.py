@@ -1,6 +1,7 @@
 """A text file that grows, and may be rotated, truncated or written anew."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -42,7 +43,9 @@ class GrowingFile(Poller):
     def poll(self, stored: int) -> Batch | None:
         self.unsettled, seen, contents = False, self._seen, self._files.contents
         with naming(self._path):
-            stamp = stamp_of(self._path) if self._path.exists() else None
+            stamp = None
+            with suppress(FileNotFoundError):
+                stamp = stamp_of(self._path)
             self._rests.update({"": stamp} if stamp else {})
             if stamp and stamp == seen.stamp and seen.done and not contents.due(self._path):
                 self._observed = True

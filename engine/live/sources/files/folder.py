@@ -25,8 +25,8 @@ from engine.workspace.settings import Source
 _PATIENCE = 30.0  # seconds that later files wait for one that is locked, or is still being written
 _BATCH_SECONDS = 0.5  # of reading small files that are then scored together
 _REMEMBERED = 200  # files that are gone, and may come back under another name
-_FEW = 3  # rows
 _COMPARED = 20  # of those, with each new file
+_FEW = 3  # rows; a file with fewer may equal the start of another by chance
 
 
 class Folder(Poller):

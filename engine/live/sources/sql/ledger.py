@@ -103,9 +103,9 @@ class Ledger:
         With `forget`, it knows no row any more.
         """
         digests = np.vstack([self.digests(block) for block in self.blocks])
-        digests = digests[
-            : 0 if forget else None, [1, 1]
-        ]  # what takes a row's old place is another row now
+        if forget:
+            digests = digests[:0]
+        digests = digests[:, [1, 1]]  # what takes a row's old place is another row now
         self._replace(0, len(self.blocks), [(Block(rows=len(digests), stale=True), digests)])
         self.mark_stale(self.null)
 

@@ -59,7 +59,8 @@ class Sqlite(Database):
         except sqlite3.Error as error:
             raise failed(self._path.name, str(error)) from None
         finally:
-            self.locked += (time.monotonic() - start) * self._takes_locks()
+            if self._takes_locks():
+                self.locked += time.monotonic() - start
 
     def mark(self, position: int) -> str:
         return f"?{position}"
