@@ -49,6 +49,21 @@ def who() -> str | None:
     return None
 
 
-@st.cache_resource(show_spinner=False)
+def is_shared() -> bool:
+    """Whether several people use this server, each under a name."""
+    return bool(sharing.door.allowed or sharing.door.behind_proxy)
+
+
+def may_change() -> bool:
+    """False for a viewer."""
+    return True
+
+
 def workspace() -> "Workspace":
-    return engine.Workspace()
+    """A viewer's refuses every change."""
+    return _workspace(read_only=not may_change())
+
+
+@st.cache_resource(show_spinner=False)
+def _workspace(*, read_only: bool) -> "Workspace":
+    return engine.Workspace(read_only=read_only)

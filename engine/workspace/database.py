@@ -15,6 +15,7 @@ from engine.errors import WorkspaceError
 from engine.workspace import schema
 from engine.workspace.caseless import caseless
 
+ONLY_LOOKING = "You may look, but not change anything. This change was not made."
 _OWNER = slice(68, 72)  # of the application id, in the header of an SQLite file
 _CAUSES = {
     "SQLITE_BUSY": "is locked by another program; close that, and try again",
@@ -31,13 +32,17 @@ _CAUSES = {
 class Database:
     """Each thread has its own connection.
 
-    Unless `durable`, a power cut may undo the last transactions, though never part of one.
+    Unless `durable`, a power cut may undo the last transactions, though never part of one. With
+    `read_only`, every change is refused.
     """
 
-    def __init__(self, path: Path, *, durable: bool = True, patience: float = 10.0):
+    def __init__(
+        self, path: Path, *, durable: bool = True, patience: float = 10.0, read_only: bool = False
+    ):
         self.path, self._durable, self._patience = path, durable, patience
-        self._local = threading.local()
+        self.read_only, self._local = False, threading.local()
         self._migrate()
+        self.read_only, self._local = read_only, threading.local()
 
     def rows(self, sql: str, *values: Any) -> list[sqlite3.Row]:
         with self._translated():
@@ -106,6 +111,7 @@ class Database:
             connection.create_function("caseless", 1, caseless, deterministic=True)
             connection.execute("PRAGMA foreign_keys = ON")
             connection.execute(f"PRAGMA synchronous = {'FULL' if self._durable else 'NORMAL'}")
+            connection.execute(f"PRAGMA query_only = {self.read_only}")
             self._local.held = held
         return self._local.held.connection
 
@@ -150,6 +156,8 @@ class Database:
             name = "_".join(getattr(error, "sqlite_errorname", "").split("_")[:2])
             if name not in _CAUSES:
                 raise
+            if self.read_only and name == "SQLITE_READONLY":
+                raise WorkspaceError(ONLY_LOOKING) from error
             raise WorkspaceError(
                 f"The workspace '{self.path}' {_CAUSES[name]}. This change was not made."
             ) from error

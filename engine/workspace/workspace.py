@@ -18,13 +18,23 @@ _ALIVE = 30  # seconds since a watcher's last heartbeat
 
 
 class Workspace:
-    """In `folder`; by default in STATIONWATCH_HOME, or else the user's data folder."""
+    """In `folder`; by default in STATIONWATCH_HOME, or else the user's data folder.
+
+    With `read_only`, every change is refused.
+    """
 
     def __init__(
-        self, folder: PathLike | None = None, *, durable: bool = True, patience: float = 10.0
+        self,
+        folder: PathLike | None = None,
+        *,
+        durable: bool = True,
+        patience: float = 10.0,
+        read_only: bool = False,
     ):
         self.folder = Path(folder or home()).expanduser().absolute()
-        self.database = Database(self.folder / DATABASE, durable=durable, patience=patience)
+        self.database = Database(
+            self.folder / DATABASE, durable=durable, patience=patience, read_only=read_only
+        )
         self.monitors = Monitors(self.database)
         self.history = History(self.database, self.monitors)
         self.events = Events(self.database)
