@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from dashboard import access, places, ui
+from dashboard import access, address, places, ui
 
 # By group: each page's folder, title and icon. Its address is its folder's name, but for Data.
 PAGES = {
@@ -44,4 +44,5 @@ page = st.navigation(
 access.gate(admitted)
 ui.reserve_progress()
 with ui.errors_shown():
+    address.follow()
     page.run()

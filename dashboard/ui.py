@@ -30,7 +30,7 @@ _SCROLL = """{ // NOW
 _SPELLED = {"t2": "T²", "f": "F", "df1": "df1", "df2": "df2", "sd": "sd"}
 
 
-def say(text: str, look: Literal["lead", "text", "muted"] = "text") -> None:
+def say(text: str, look: Literal["lead", "name", "text", "muted"] = "text") -> None:
     st.html(f'<p class="sw-{look}">{html.escape(text)}</p>')
 
 

@@ -1,34 +1,33 @@
-"""One visitor's work. Nothing is read or fitted again unless what it rests on has changed."""
+"""The open study's tables, baseline and scores, and the changes to how it is fitted."""
 
-from collections.abc import Callable
-from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, cast
+from weakref import WeakValueDictionary
 
+import polars as pl
 import streamlit as st
 
 import engine
 from dashboard import ui
-from engine import Baseline, Spec, Study, Table, words
+from dashboard.memo import Memo
+from dashboard.tab import Tab, studies
+from engine import Baseline, Spec, StationwatchError, Study, Table, words
 from engine.reading import Upload
+from engine.workspace import Contents, Readings, StudyFile
 
 if TYPE_CHECKING:
     from engine import Classifier
 
-T = TypeVar("T")
 # Choices that a baseline that follows cannot have.
 _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", "components")
-
-
-@dataclass(eq=False)
-class Files:
-    files: list[Upload | Path]
-    options: dict[str, Any] = field(default_factory=dict)  # of engine.read
-
-    @property
-    def name(self) -> str:
-        return words.listing((file.name for file in self.files), 2)
+# By study, the results of the tab that showed it last. A reload takes over those that are slow.
+_LATEST: WeakValueDictionary[str, Memo] = WeakValueDictionary()
+_SLOW = ("loaded", "first", "first modes", "scored", "scored modes", "own", "study")
+_OVERTAKEN = (
+    "That was changed meanwhile in another tab. The page now shows how it stands; your change "
+    "was not made."
+)
 
 
 @dataclass(frozen=True)
@@ -39,108 +38,190 @@ class Focus:
     row: int | None = None
 
 
-@dataclass(eq=False)
-class Work:
-    source: Files | None = None
-    second: Files | None = None  # scored against the baseline of the first
-    loaded: Baseline | None = None  # in place of a fitted one
-    spec: Spec = field(default_factory=Spec)  # what the visitor has chosen of the fit
-    history: list[Spec] = field(default_factory=list)
-    out_of_service: tuple[str, ...] = ()
-    labelled: tuple[Table, Table] | None = None  # a table, and the same with modes that were found
-    stretches: dict[str, dict[str, list[tuple[int, int]]]] = field(default_factory=dict)  # by use
-    files: dict[str, list[Upload]] = field(default_factory=dict)  # by use
-    classifier: "Classifier | None" = None
-    focus: Focus | None = None
-    window: tuple[int, int] | None = None
-    version: int = 0  # part of the keys of widgets that should start afresh after a change
-    _known: dict[str, tuple[object, Any]] = field(default_factory=dict)
+class Work(Tab):
+    """It takes over the slow results of `earlier`, or else of another tab on that study."""
 
-    def remember(
-        self, name: str, inputs: object, compute: Callable[[], T], doing: str | None = "Working"
-    ) -> T:
-        """The last result under `name` if its `inputs` are the same; an error is remembered too."""
-        if name not in self._known or not _same(self._known[name][0], inputs):
-            self._known.pop(name, None)
-            with ui.busy(doing) if doing else nullcontext():
-                try:
-                    self._known[name] = inputs, compute()
-                except engine.StationwatchError as error:
-                    self._known[name] = inputs, error
-        if isinstance(result := self._known[name][1], engine.StationwatchError):
-            raise result.with_traceback(None)
-        return cast(T, result)
+    def __init__(self, address: str = "", earlier: "Work | None" = None):
+        super().__init__(address)
+        self.memo = Memo()
+        self.remember = self.memo.remember
+        self.hands_on_baseline = True  # a loaded one, to the next file that is opened
+        if latest := earlier.memo if earlier else _LATEST.get(address):
+            self.memo.take_over(latest, _SLOW)
 
-    def open(self, source: Files) -> None:
-        self.source, self.second, self.out_of_service = source, None, ()
-        self.spec, self.history, self.labelled, self.stretches = Spec(), [], None, {}
-        self._known.clear()
-        self.look_afresh()
+    def refresh(self) -> None:
+        super().refresh()
+        if self.stored:
+            _LATEST[self.address] = self.memo
+
+    @property
+    def spec(self) -> Spec:
+        return self.contents.spec
+
+    @property
+    def history(self) -> tuple[Spec, ...]:
+        return self.contents.history
+
+    @property
+    def first(self) -> Readings:
+        """The file that the baseline is fitted to."""
+        return self.contents.readings[0]
+
+    @property
+    def shown(self) -> Readings:
+        """The file in view: the first, or one that is scored against its baseline."""
+        number = self.chosen("file", int, 0)
+        return next((one for one in self.contents.readings if one.number == number), self.first)
+
+    @property
+    def loaded(self) -> Baseline | None:
+        """The baseline that is used in place of a fitted one."""
+        file = self.contents.baseline
+        return file and self.remember("loaded", file, lambda: engine.load(content_of(file)), None)
+
+    @property
+    def classifier(self) -> "Classifier | None":
+        file = self.contents.classifier
+        return file and self.remember(
+            "kept classifier", file, lambda: engine.load_classifier(content_of(file)), None
+        )
+
+    @property
+    def focus(self) -> Focus | None:
+        return self.chosen(f"focus {self.shown.number}", Focus, None)
+
+    @focus.setter
+    def focus(self, focus: Focus | None) -> None:
+        self.choose(f"focus {self.shown.number}", focus)
+
+    @property
+    def window(self) -> tuple[int, int] | None:
+        """The first and last row in view."""
+        window = self.chosen(f"window {self.shown.number}", tuple[int, int], None)
+        return window if window and 1 <= window[0] <= window[1] <= len(self.table()) else None
+
+    @window.setter
+    def window(self, window: tuple[int, int] | None) -> None:
+        self.choose(f"window {self.shown.number}", window)
+
+    def show(self, number: int) -> None:
+        """Bring the file of that number into view."""
+        self.choose("file", number)
+        self.renew()
+
+    def look_afresh(self) -> None:
+        """Forget what was in view, as the events are now others."""
+        for one in self.contents.readings:
+            for name in (f"focus {one.number}", f"window {one.number}"):
+                if self.chosen(name, Any, None):
+                    self.choose(name, None)
+        self.renew()
 
     def change(self, **choices: Any) -> None:
         """Change how the baseline is fitted; None returns a choice to its default."""
-        try:
-            self.fit_as(_reconciled(self.spec.changed(**choices), freed=choices.get("follow")))
-        except engine.StationwatchError as error:  # in a widget's callback, no page can catch it
-            ui.problem(error)
-            self.look_afresh()
 
-    def fit_as(self, spec: Spec) -> None:
-        if spec != self.spec:
-            self.history.append(self.spec)
-            self.spec, self.out_of_service = spec, ()
+        def changed(latest: Contents) -> Contents:
+            spec, seen = latest.spec, self.spec
+            if any(getattr(spec, name) != getattr(seen, name) for name in choices):
+                raise StationwatchError(_OVERTAKEN)
+            spec = _reconciled(spec.changed(**choices), freed=choices.get("follow"))
+            return latest.fitted_as(spec)
+
+        with ui.errors_shown():  # in a widget's callback, no page can catch it
+            self.edit(changed)
         self.look_afresh()
 
     def undo(self) -> None:
-        self.spec = self.history.pop() if self.history else Spec()
+        def undone(latest: Contents) -> Contents:
+            if latest.spec != self.spec:
+                raise StationwatchError(_OVERTAKEN)
+            return latest.undone()
+
+        with ui.errors_shown():
+            self.edit(undone)
         self.look_afresh()
 
-    def look_afresh(self) -> None:
-        self.focus, self.window, self.version = None, None, self.version + 1
+    def amend(self, readings: Readings, **changes: Any) -> None:
+        """Change some of what the study says about that file."""
+        with ui.errors_shown():
+            self.edit(lambda latest: latest.with_readings(readings.number, **changes))
+        self.renew()
 
-    def table(self) -> Table:
-        assert self.source
-        table = self._read("table", self.source, self.loaded)
-        return self.labelled[1] if self.labelled and self.labelled[0] is table else table
+    def as_read(self, readings: Readings) -> Table:
+        """Without any modes that were found in it."""
+        like = self.own_study().baseline if readings.number else self.loaded
+        layout, files = like.layout if like else None, readings.files
+        return self.remember(
+            _slot(readings),
+            ([replace(file, content=None) for file in files], readings.options, layout),
+            lambda: engine.read(opened(files), like=layout, **readings.keywords),
+            "Reading",
+        )
 
-    def add_labels(self, table: Table) -> None:
-        """Use `table`, which has the same readings, in place of the one that was read."""
-        self.labelled = None
-        self.labelled = self.table(), table
+    def table(self, readings: Readings | None = None) -> Table:
+        """Of the file in view, unless another is given."""
+        readings = readings or self.shown
+        table, file = self.as_read(readings), readings.modes
+        if file is None:
+            return table
+
+        def labelled() -> Table:
+            modes = pl.read_parquet(content_of(file)).to_series()
+            return table.with_label(modes) if len(modes) == len(table) else table
+
+        return self.remember(f"{_slot(readings)} modes", (table, file), labelled, None)
 
     def own_study(self) -> Study:
         """The first file, against the baseline that was loaded or fitted to it."""
-        table, loaded = self.table(), self.loaded
+        table, loaded, lacks = self.table(self.first), self.loaded, self.first.lacks
         if loaded:
-            return self.remember("own", (table, loaded), lambda: Study(loaded, table))
-        inputs = (table, self.spec)
+            return self.remember(
+                "own", (table, loaded, lacks), lambda: Study(self.in_service(loaded, lacks), table)
+            )
+        spec = self.spec.changed(out_of_service=None)  # they are taken out after the fit
         return self.remember(
-            "own", inputs, lambda: engine.study(table, spec=self.spec), "Fitting the baseline"
+            "own", (table, spec), lambda: engine.study(table, spec=spec), "Fitting the baseline"
         )
 
     def study(self) -> Study:
         """What the control chart shows."""
-        study = self.own_study()
-        table = self._read("second", self.second, study.baseline) if self.second else None
+        own, shown, table = self.own_study(), self.shown, self.table()
 
         def scored() -> Study:
-            found = Study(study.latest_baseline, table) if table else study
-            if self.out_of_service:
-                found = replace(found, baseline=found.baseline.without(self.out_of_service))
+            found = Study(own.latest_baseline, table) if shown.number else own
+            if (baseline := self.in_service(found.baseline, shown.lacks)) is not found.baseline:
+                found = replace(found, baseline=baseline)
             _ = found.events, found.verdict
             return found
 
-        return self.remember("study", (study, table, self.out_of_service), scored, "Scoring")
+        inputs = own, table, self.spec.out_of_service, shown.lacks
+        return self.remember("study", inputs, scored, "Scoring")
 
-    def _read(self, name: str, source: Files, like: Baseline | None) -> Table:
-        layout = like.layout if like else None
-        inputs = (source, dict(source.options), layout)
-        return self.remember(
-            name,
-            inputs,
-            lambda: engine.read(source.files, like=layout, **source.options),
-            "Reading",
-        )
+    def watched(self, table: Table) -> list[str] | None:
+        """Those of the table's stations that were chosen to be watched; None for all."""
+        found = words.match_names(self.spec.stations or (), table.stations)
+        return list(found.values()) or None
+
+    def in_service(self, baseline: Baseline, lacks: Iterable[str] = ()) -> Baseline:
+        """That baseline with just these stations out of service: the study's, and `lacks`."""
+        already = baseline.spec.out_of_service
+        known = dict.fromkeys([*baseline.stations, *already])
+        idle = [name for name in known if name in (*self.spec.out_of_service, *lacks)]
+        return baseline if set(idle) == set(already) else baseline.without(idle)
+
+
+def opened(files: Iterable[StudyFile]) -> list[Upload]:
+    return list(map(studies().opened, files))
+
+
+def content_of(file: StudyFile) -> Any:
+    """Its bytes, or where they are."""
+    return studies().opened(file).data
+
+
+def _slot(readings: Readings) -> str:
+    """Two tables are in memory at most: the first, and that of the file last scored."""
+    return "scored" if readings.number else "first"
 
 
 def _reconciled(spec: Spec, *, freed: bool | None) -> Spec:
@@ -151,12 +232,7 @@ def _reconciled(spec: Spec, *, freed: bool | None) -> Spec:
     return following if freed else spec.changed(follow=None)
 
 
-def _same(a: object, b: object) -> bool:
-    """Frames, like tables and baselines, are the same only if they are one object."""
-    if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
-    return a is b or (not hasattr(a, "shape") and not hasattr(b, "shape") and a == b)
-
-
 def current() -> Work:
-    return cast(Work, st.session_state.setdefault("work", Work()))
+    if "work" not in st.session_state:
+        st.session_state["work"] = Work()
+    return cast(Work, st.session_state["work"])

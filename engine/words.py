@@ -87,6 +87,19 @@ def span(seconds: float) -> str:
     return f"{max(seconds, 0):.0f} s"
 
 
+def size(n: int) -> str:
+    """A number of bytes.
+
+    >>> size(512), size(81_400), size(999_900), size(2_500_000_000)
+    ('512 bytes', '81.4 kB', '1 MB', '2.5 GB')
+    """
+    rounded = float(f"{n:.3g}")
+    for unit, bytes_in_it in (("GB", 1e9), ("MB", 1e6), ("kB", 1e3)):
+        if rounded >= bytes_in_it:
+            return f"{rounded / bytes_in_it:g} {unit}"
+    return count(n, "byte")
+
+
 def when(time: datetime | None, row: int) -> str:
     return moment(time) if time else f"row {row:,}"
 

@@ -19,6 +19,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
         "is still reported.",
         key=key,
         on_change=lambda: work.change(drivers=st.session_state[key]),
+        disabled=work.locked,
     )
     if not study:
         return
@@ -36,4 +37,5 @@ def section(work: Work, table: Table, study: Study | None) -> None:
             "Use these drivers",
             on_click=lambda: work.change(drivers=[*chosen, *likely]),
             icon=":material/check:",
+            disabled=work.locked,
         )

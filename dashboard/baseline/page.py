@@ -6,11 +6,11 @@ import streamlit as st
 
 from dashboard import places, ui
 from dashboard.baseline import drivers, file, phase_one, reference, settings
-from dashboard.widgets import intake, nature
-from engine import Study
+from dashboard.widgets import choices, intake, nature
+from engine import Study, words
 
-work = intake.with_data("Baseline")
-table = intake.needed_table(work)
+work = intake.with_data("Baseline", first_only=True)
+table = intake.needed_table(work, work.first)
 study: Study | None = None
 with ui.errors_shown():
     study = work.own_study()
@@ -29,6 +29,8 @@ else:
 
 if baseline := study.baseline if study else work.loaded:
     st.header("What the fit found")
+    if idle := [name for name in work.spec.out_of_service if name in baseline.stations]:
+        ui.say(f"Out of service, here and in the downloaded baseline: {words.names(idle)}.")
     ui.notes(baseline.notes)
     with st.expander("The limits and their formulas"):
         ui.notes(baseline.describe())
@@ -44,5 +46,7 @@ if study and not work.loaded:
         "Autocorrelation": phase_one.autocorrelation,
         "Methods compared": phase_one.methods,
     }
-    ui.tabs("baseline tabs", {name: partial(draw, work, study) for name, draw in checks.items()})
+    choices.tabs(
+        "baseline tabs", {name: partial(draw, work, study) for name, draw in checks.items()}
+    )
 st.page_link(places.page("chart"), label="Go to the control chart", icon=":material/arrow_forward:")

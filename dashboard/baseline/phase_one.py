@@ -39,13 +39,15 @@ def chart(work: Work, study: Study) -> None:
     with st.container(horizontal=True):
         label = f"Exclude the {words.count(len(flagged), 'point')} beyond the limit"
         st.button(
-            label, on_click=lambda: exclude(work, study.rows_behind(flagged)), disabled=not flagged
+            label,
+            on_click=lambda: exclude(work, study.rows_behind(flagged)),
+            disabled=work.locked or not flagged,
         )
         st.button(
             "Undo",
             key="undo phase one",
             on_click=work.undo,
-            disabled=not work.history,
+            disabled=work.locked or not work.history,
             icon=":material/undo:",
         )
         ui.download(scores, "reference_scores")

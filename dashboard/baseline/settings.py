@@ -47,9 +47,8 @@ def form(work: Work, table: Table, study: Study | None) -> None:
         baseline.events_per_week if baseline else spec.events_per_week,
         1.0,
         "%.3g",
-        disabled=table.time is None,
         placeholder="Needs times",
-        **_bound(work, "events_per_week"),
+        **_bound(work, "events_per_week") | {"disabled": work.locked or table.time is None},
     )
     _further_checks(work)
     with st.expander(
@@ -182,4 +181,4 @@ def _bound(
         value = None if value in (None, "", []) else read(value)
         work.change(**{choice: value}, **dict.fromkeys(resets))
 
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": changed, "disabled": work.locked}

@@ -4,6 +4,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard import ui
+from dashboard.widgets import diagnosis
 from dashboard.work import Focus, Work
 from engine import Study, words
 
@@ -19,7 +20,7 @@ def section(work: Work, study: Study) -> None:
 
     def chosen() -> None:
         for position, _ in st.session_state[key].selection.cells:
-            work.focus = Focus(event=position)
+            diagnosis.look_at(work, Focus(event=position))
 
     shown = events.select(
         Kind=pl.col("kind").str.to_titlecase(),

@@ -7,20 +7,19 @@ import streamlit as st
 import engine
 from dashboard import access, places, ui
 from dashboard.widgets import edits, monitors, sources
-from dashboard.work import Files, Work
+from dashboard.work import Work
 from engine import Settings, Source, Study, live
 from engine.analysis import expected_table
+from engine.workspace import Readings
 
 _KEPT_ROWS = 100_000
 
 
 def buttons(work: Work, study: Study) -> None:
-    source = work.second or work.source
-    assert source
-    name = source.name
+    name, classifier = work.shown.name, work.classifier
     st.download_button(
         "Report",
-        lambda: engine.make_report(study, title=name, classifier=work.classifier).to_html(),
+        lambda: engine.make_report(study, title=name, classifier=classifier).to_html(),
         "report.html",
         "text/html",
         on_click="ignore",
@@ -28,13 +27,16 @@ def buttons(work: Work, study: Study) -> None:
         icon=":material/description:",
     )
     ui.download(lambda: expected_table(study.baseline, study.table), "expected", "Expected values")
-    if st.button("Keep watching", type="tertiary", icon=":material/sensors:"):
-        _new_monitor(study, source)
+    if access.may_change() and st.button(
+        "Keep watching", type="tertiary", icon=":material/sensors:"
+    ):
+        _new_monitor(study, work.shown)
 
 
 @st.dialog("Keep watching", width="medium")
-def _new_monitor(study: Study, opened: Files) -> None:
-    file, own = opened.files[0], sources.origins(opened.files)
+def _new_monitor(study: Study, opened: Readings) -> None:
+    paths = [file.path and Path(file.path) for file in opened.files]
+    file, own = paths[0], sources.origins(paths)
     ui.say(
         "A monitor judges new readings by this baseline, keeps its events, and is seen by "
         f"everyone who uses this dashboard. {study.baseline.promise()} "
@@ -46,7 +48,7 @@ def _new_monitor(study: Study, opened: Files) -> None:
             "This baseline finds much of the file out of control. If those rows are normal, "
             "lengthen the reference first, or the monitor will alarm as often."
         )
-    name = st.text_input("Name", Path(file.name).stem[:80])
+    name = st.text_input("Name", Path(opened.files[0].name).stem[:80])
     field = edits.Field(f"new source {opened.name}", next(iter(own), None))
     complete, source = sources.source_of(field, own, "file" if places.data_folders() else "")
     channels = sources.channels_of(edits.Field("new channels", ()))

@@ -7,6 +7,7 @@ import streamlit as st
 
 import engine
 from dashboard import ui
+from dashboard.widgets import choices
 from dashboard.work import Work
 from engine import Study
 from engine.figures import control
@@ -48,9 +49,8 @@ def slow_drifts(study: Study) -> None:
 
 
 def heat_map(work: Work, study: Study, window: Window) -> None:
-    choices = ["What the other stations imply", "Its own usual level"]
-    basis = ui.choice("Each station against", choices, "heat basis")
-    given = basis == choices[0]
+    bases = ["What the other stations imply", "Its own usual level"]
+    given = choices.switch("Each station against", bases, "heat basis") == bases[0]
     ui.chart(
         work.remember(
             "heat", (study, window, given), lambda: control.heat_map(study, window, given=given)
@@ -73,27 +73,34 @@ def small_shifts(work: Work, study: Study, window: Window) -> None:
     baseline, table = study.baseline, study.table
     options: dict[str, Any] = {}
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        title = ui.choice("Chart", [_MEWMA, _MEWMC, _VARIANCE], "small shifts")
+        title = choices.switch("Chart", [_MEWMA, _MEWMC, _VARIANCE], "small shifts")
         if title == _VARIANCE:
             compute: Any = engine.generalized_variance
             plotted, meaning = control.Plotted("ratio", "Variance ratio", "limit"), _OF_VARIANCE
-            options["size"] = st.number_input(
-                "Rows per subgroup", 2, value=None, placeholder="Automatic", width=170
+            options["size"] = choices.number(
+                "Rows per subgroup",
+                2,
+                None,
+                None,
+                "subgroup size",
+                placeholder="Automatic",
+                width=170,
             )
         else:
             [check] = [check for check in engine.optional_checks() if check.title == title]
             compute = engine.mewma if title == _MEWMA else engine.mewmc
             plotted = control.Plotted(check.name, title, "limit")
             meaning = f"{check.meaning} For events from it, switch it on under Baseline."
-            options["run_length"] = st.number_input(
-                "Rows per false signal", 10, 10_000, 1_000, 100, width=170
+            options["run_length"] = choices.number(
+                "Rows per false signal", 10, 10_000, 1_000, "run length", step=100, width=170
             )
-            if weight := st.number_input(
+            if weight := choices.number(
                 "Weight of the newest row",
                 0.005,
                 0.9,
                 None,
-                0.05,
+                "newest weight",
+                step=0.05,
                 placeholder="Automatic",
                 width=190,
             ):

@@ -7,12 +7,11 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.chart import events, keeping, more_charts
-from dashboard.widgets import diagnosis, intake, scoring, window
+from dashboard.widgets import choices, diagnosis, intake, scoring, window
 from dashboard.work import Focus
 from engine.figures import control
 
 work = intake.with_data("Control chart")
-intake.needed_table(work)
 study = scoring.needed_study(work)
 ui.verdict(study.verdict)
 with scoring.summary(work, study):
@@ -25,9 +24,8 @@ span, found = work.window or (1, len(study.table)), diagnosis.in_focus(work, stu
 def look_at(selection: Any) -> None:
     for point in selection["points"][:1]:
         on_bar = figure.data[point["curve_number"]].meta == "events"
-        work.focus = (
-            Focus(event=point["customdata"][1]) if on_bar else Focus(row=window.row_of(point))
-        )
+        focus = Focus(event=point["customdata"][1]) if on_bar else Focus(row=window.row_of(point))
+        diagnosis.look_at(work, focus)
 
 
 marked = found.row if found else None
@@ -48,4 +46,4 @@ sections = {
     "Small shifts and scatter": partial(more_charts.small_shifts, work, study, span),
     "Scores": partial(more_charts.scores, study),
 }
-ui.tabs("chart tabs", sections)
+choices.tabs("chart tabs", sections)

@@ -6,46 +6,62 @@ import streamlit as st
 import engine
 from dashboard import ui
 from dashboard.classify import training
-from dashboard.work import current
+from dashboard.studies import heading, opening
+from dashboard.widgets import choices, intake
+from dashboard.widgets.dropping import drop_zone
+from dashboard.work import opened
 from engine import words
 from engine.analysis import UNKNOWN
 from engine.figures.classes import over_time
 from engine.figures.timeline import Timeline
 from engine.reading import Upload
+from engine.workspace import StudyFile
 
-work = current()
-st.title("Have we seen this before?")
+work = heading.draw("Have we seen this before?")
+
+
+def keep_readings(dropped: list[Upload]) -> None:
+    files = [StudyFile.of(dropped[0])]
+    if work.classifier:
+        read(files[0], work.classifier)
+    opening.keep_others(work, "unlabelled", files)
+
+
+def keep_classifier(dropped: list[Upload]) -> None:
+    engine.load_classifier(dropped[0].data)
+    opening.keep_classifier(work, StudyFile.of(dropped[0]))
+
+
+def read(file: StudyFile, classifier: engine.Classifier) -> engine.Table:
+    inputs = file.name, file.digest, classifier.layout
+    return work.remember("unlabelled", inputs, lambda: classifier.read(opened([file])), "Reading")
 
 
 def apply() -> None:
-    left, right = st.columns(2)
-    readings = left.file_uploader("New readings", key=f"unlabelled {work.version}")
-    stored = right.file_uploader("A saved classifier", key=f"stored {work.version}")
-    if readings or stored:
-        work.version += 1
-        if readings:
-            work.files["unlabelled"] = [Upload(readings.name, readings.getvalue())]
-        if stored:
-            work.classifier = engine.load_classifier(stored.getvalue())
-        st.rerun()
-    classifier, files = work.classifier, work.files.get("unlabelled")
-    if classifier is None or not (files or work.source):
+    if not work.locked:
+        left, right = st.columns(2)
+        with left:
+            drop_zone("New readings", "unlabelled", keep_readings, several=False)
+        with right:
+            drop_zone("A saved classifier", "stored", keep_classifier, several=False)
+    classifier, files = work.classifier, work.contents.others.get("unlabelled")
+    if classifier is None or not (files or work.contents.readings):
         ui.say(
             "Drop a file of readings." if classifier else "Train a classifier, or drop a saved one."
         )
         return
     if files:
-        name, table = (
-            files[0].name,
-            work.remember(
-                "unlabelled",
-                (files, classifier.layout),
-                lambda: classifier.read(files[0]),
-                "Reading",
-            ),
+        name, table = files[0].name, read(files[0], classifier)
+        st.button(
+            "Remove the new readings",
+            on_click=ui.errors_shown()(opening.keep_others),
+            args=(work, "unlabelled", []),
+            disabled=work.locked,
+            type="tertiary",
+            icon=":material/close:",
         )
     else:
-        name, table = "The open file", work.study().table if work.second else work.table()
+        name, table = work.shown.name, intake.needed_table(work)
     found = work.remember(
         "predicted", (table, classifier), lambda: classifier.predict(table), "Classifying"
     )
@@ -63,4 +79,4 @@ def apply() -> None:
     ui.table(shown.with_columns(pl.col("confidence").round(4)), "labels")
 
 
-ui.tabs("classify steps", {"Train": lambda: training.section(work), "Apply": apply})
+choices.tabs("classify steps", {"Train": lambda: training.section(work), "Apply": apply})

@@ -7,33 +7,32 @@ import streamlit as st
 
 import engine
 from dashboard import ui
-from dashboard.widgets import groups
+from dashboard.studies import opening
+from dashboard.widgets import choices, groups
 from dashboard.work import Work
 from engine import words
 from engine.analysis import METHODS, Comparison
 from engine.figures import classes as charts
+from engine.reading import Upload
+from engine.workspace import StudyFile
 
 
 def section(work: Work) -> None:
     bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
-    way = groups.way(work, "Classes come from", bar)
-    grouping = groups.chosen(work, way, "classes", ("normal", "Fault 1"), bar)
-    stations = work.spec.stations if grouping.by else None
+    way = groups.way(work, "Classes come from", bar, first_only=True)
+    grouping = groups.chosen(work, way, "classes", ("normal", "Fault 1"), bar, first_only=True)
+    stations = work.watched(grouping.table) if grouping.by else None
+    if grouping.by and work.shown.number:
+        ui.say(f"It learns from the first file, {work.first.name}.", "muted")
     usual = work.remember(
         "comparison",
         (grouping, stations),
         lambda: engine.compare_classifiers(grouping.data, grouping.by, stations=stations),
     )
     names = {"auto": "The best"} | {method: METHODS[method] for method in usual.methods}
-    method = bar.selectbox(
-        "Method",
-        names,
-        format_func=names.__getitem__,
-        key=f"classifier {len(names)}",
-        width=220,
-        persist_state="session",
-    )
-    top, stakes = st.container(), _stakes(work, usual)
+    with bar:
+        method = choices.one("Method", names, "classifier", format_func=names.get, width=220)
+    top, stakes = st.container(), _stakes(usual)
     found = usual.deciding(*stakes)
     classifier = work.remember(
         "classifier",
@@ -42,10 +41,12 @@ def section(work: Work) -> None:
         "Trying the methods",
     )
     used = found.beats_guessing(method)
-    work.classifier = classifier if used else None
+    if not work.locked:
+        with ui.errors_shown():
+            opening.keep_classifier(work, _file_of(work, classifier) if used else None)
     with top:
         answer, *more = classifier.notes
-        if used:
+        if used and not work.locked:
             more.append("Diagnoses on the Control chart now name the likely fault.")
         ui.answer(answer, more)
         left, right = st.columns([6, 5], gap="medium") if len(usual.classes) < 9 else (top, top)
@@ -67,19 +68,22 @@ def section(work: Work) -> None:
         "Tree": partial(_tree, work, found),
         "Coefficients": partial(_coefficients, work, found),
     }
-    ui.tabs("classifier tabs", tabs)
+    choices.tabs("classifier tabs", tabs)
 
 
-def _stakes(work: Work, usual: Comparison) -> tuple[list[float], list[list[float]]]:
+def _file_of(work: Work, classifier: engine.Classifier) -> StudyFile:
+    return work.remember(
+        "classifier file",
+        classifier,
+        lambda: StudyFile.of(Upload("classifier.json", classifier.to_json())),
+        None,
+    )
+
+
+def _stakes(usual: Comparison) -> tuple[list[float], list[list[float]]]:
     """Priors and costs as edited; they are kept for as long as the classes stay."""
     names, decision = usual.classes, usual.decision
-    kept = work.remember(
-        "stakes", usual, lambda: {"now": (decision.priors.tolist(), decision.costs.tolist())}
-    )
-    key = f"stakes {id(usual)}"
-    if key not in st.session_state:  # the editor holds changes to the table that it was first given
-        kept["first"] = kept["now"]
-    priors, costs = kept.get("first", kept["now"])
+    priors, costs = decision.priors.tolist(), decision.costs.tolist()
     columns = {f"c{j}": [row[j] for row in costs] for j in range(len(names))}
     number = partial(st.column_config.NumberColumn, min_value=0.0, required=True, format="%.4g")
     with st.expander("Priors and costs", icon=":material/balance:"):
@@ -88,9 +92,10 @@ def _stakes(work: Work, usual: Comparison) -> tuple[list[float], list[list[float
             "decision of least expected cost is made.",
             "muted",
         )
-        edited = st.data_editor(
+        edited = choices.grid(
             pl.DataFrame({"class": names, "prior": priors} | columns),
-            key=key,
+            "stakes",
+            map(str, [*names, *priors]),
             hide_index=True,
             disabled=["class"],
             column_config={
@@ -99,8 +104,7 @@ def _stakes(work: Work, usual: Comparison) -> tuple[list[float], list[list[float
             }
             | {f"c{j}": number(f"Say {name}") for j, name in enumerate(names)},
         )
-    kept["now"] = edited["prior"].to_list(), edited[:, 2:].to_numpy().tolist()
-    return kept["now"]
+    return edited["prior"].to_list(), edited[:, 2:].to_numpy().tolist()
 
 
 def _compared(found: Comparison) -> None:

@@ -8,6 +8,7 @@ import streamlit as st
 
 import engine
 from dashboard import ui
+from dashboard.widgets import choices
 from dashboard.work import Work
 from engine import Table
 from engine.figures.comparisons import variates_plot
@@ -15,15 +16,11 @@ from engine.figures.components import loading_map
 
 
 def section(work: Work, table: Table, options: dict[str, Any]) -> None:
-    first, second = (
-        place.multiselect(
-            label,
-            table.stations,
-            key=f"{label} {hash(tuple(table.stations))}",
-            persist_state="session",
-        )
-        for place, label in zip(st.columns(2), ("These stations", "Those stations"), strict=True)
-    )
+    left, right = st.columns(2)
+    with left:
+        first = choices.several("These stations", table.stations, "these stations")
+    with right:
+        second = choices.several("Those stations", table.stations, "those stations")
     if not (first and second):
         ui.say("Choose a station or more on each side.", "lead")
         return
@@ -55,4 +52,4 @@ def section(work: Work, table: Table, options: dict[str, Any]) -> None:
             tables[name], name.lower().replace(" ", "_"), column_config=ui.formats(tables[name])
         )
 
-    ui.tabs("block tabs", {name: partial(drawn, name) for name in tables})
+    choices.tabs("block tabs", {name: partial(drawn, name) for name in tables})

@@ -7,6 +7,7 @@ import streamlit as st
 
 import engine
 from dashboard import ui
+from dashboard.widgets import choices
 from dashboard.widgets.groups import Grouping
 from dashboard.work import Work
 from engine import Table
@@ -56,7 +57,7 @@ def changed(work: Work, grouping: Grouping, options: dict[str, Any]) -> None:
     top = st.container()
     with st.expander("Test against a stated difference, or assume equal covariances"):
         options = options | {
-            "pooled": st.toggle("The groups have one covariance"),
+            "pooled": choices.toggle("The groups have one covariance", "pooled"),
             "difference": _typed(
                 "second less first", options["stations"] or grouping.table.stations, 0.0
             ),
@@ -91,10 +92,11 @@ def relation(work: Work, table: Table, options: dict[str, Any]) -> None:
         "muted",
     )
     start = {f"c{j}": [(1.0, -1.0, 0.0)[min(j, 2)]] for j in range(len(names))} | {"equals": [0.0]}
-    edited = st.data_editor(
+    edited = choices.grid(
         pl.DataFrame(start),
+        "relation",
+        names,
         num_rows="dynamic",
-        key=f"relation {hash(tuple(names))}",
         column_config={
             f"c{j}": st.column_config.NumberColumn(name) for j, name in enumerate(names)
         },
@@ -123,8 +125,10 @@ def shown(test: MeanTest, *, narrow: bool = False) -> None:
     if len(names) > 1:
         with right:
             a, b = st.columns(2)
-            across = a.selectbox("Across", names)
-            up = b.selectbox("Up", [name for name in names if name != across])
+            with a:
+                across = choices.one("Across", names, "ellipse across")
+            with b:
+                up = choices.one("Up", [name for name in names if name != across], "ellipse up")
             ui.chart(charts.confidence_ellipse(test, across, up), "ellipse")
     ui.say(
         f"T² = {test.t2:,.4g}; F = {test.f:,.4g} on {test.df1} and {test.df2:,.4g} degrees of "
@@ -136,14 +140,9 @@ def shown(test: MeanTest, *, narrow: bool = False) -> None:
 
 
 def _typed(what: str, stations: list[str], usual: float | None) -> dict[str, float]:
-    """A number per station, from a table to type in; it is kept across page switches."""
-    key = f"{what} {hash(tuple(stations))}"
-    kept = st.session_state.setdefault(f"kept {key}", {"now": [usual] * len(stations)})
-    if key not in st.session_state:
-        kept["first"] = kept["now"]
-    frame = pl.DataFrame({"station": stations, what: pl.Series(kept["first"], dtype=pl.Float64)})
-    edited = st.data_editor(frame, key=key, hide_index=True, disabled=["station"], placeholder="")
-    kept["now"] = edited[what].fill_nan(None).to_list()
-    return {
-        name: value for name, value in zip(stations, kept["now"], strict=True) if value is not None
-    }
+    """A number per station, from a table to type in."""
+    start = pl.DataFrame({"station": stations}).with_columns(pl.lit(usual, pl.Float64).alias(what))
+    edited = choices.grid(
+        start, what, stations, hide_index=True, disabled=["station"], placeholder=""
+    )
+    return dict(edited.fill_nan(None).drop_nulls().iter_rows())

@@ -4,17 +4,15 @@ from typing import Any
 
 import streamlit as st
 
-from dashboard import ui
 from dashboard.compare import blocks, means
-from dashboard.widgets import groups, intake
-from dashboard.work import current
+from dashboard.studies import heading
+from dashboard.widgets import choices, groups, intake
 
 CHANGED, TARGET, SHAPE = "Did it change?", "Is it on target?", "Is the shape the same?"
 TIED, RELATION = "Are these tied to those?", "Does a relation hold?"
 
-work = current()
-st.title("Compare")
-question = ui.choice("Your question", [CHANGED, TARGET, SHAPE, TIED, RELATION], "question")
+work = heading.draw("Compare")
+question = choices.switch("Your question", [CHANGED, TARGET, SHAPE, TIED, RELATION], "question")
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 if question in (CHANGED, SHAPE):
     way = groups.way(work, "Groups come from", bar)
@@ -25,14 +23,8 @@ else:
     whole = intake.needed_table(work)
     with bar:
         first, last = (
-            st.number_input(
-                f"{end} row",
-                1,
-                len(whole),
-                row,
-                width=140,
-                key=f"{end} of {len(whole)}",
-                persist_state="session",
+            choices.number(
+                f"{end} row", 1, len(whole), row, f"{end} of {work.shown.number}", width=140
             )
             for end, row in (("First", 1), ("Last", len(whole)))
         )
@@ -42,15 +34,17 @@ else:
 
 options: dict[str, Any] = {}
 if question != TIED:
-    key = f"compared {hash(tuple(table.stations))}"
     label = "Stations, in their order along the line" if question == SHAPE else "Stations"
-    options["stations"] = (
-        bar.multiselect(label, table.stations, placeholder="All", key=key, persist_state="session")
-        or None
-    )
+    with bar:
+        chosen = choices.several(label, table.stations, "compared", placeholder="All")
+    options["stations"] = chosen or None
 with bar.popover("Test", type="tertiary", icon=":material/tune:"):
-    options["alpha"] = st.number_input("Alpha", 0.001, 0.5, 0.05, 0.01, "%.3g")
-    options["independent"] = st.toggle("Take the rows for independent, as the textbook does")
+    options["alpha"] = choices.number(
+        "Alpha", 0.001, 0.5, 0.05, "test alpha", step=0.01, format="%.3g"
+    )
+    options["independent"] = choices.toggle(
+        "Take the rows for independent, as the textbook does", "independent"
+    )
 
 if question == CHANGED:
     means.changed(work, grouping, options)

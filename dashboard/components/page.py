@@ -7,14 +7,14 @@ import streamlit as st
 
 import engine
 from dashboard import ui
-from dashboard.widgets import intake
+from dashboard.widgets import choices, intake
 from engine import words
 from engine.analysis import BIPLOTS
 from engine.figures import components as charts
 
 
 def choice(label: str, options: list[str], hint: str | None = None) -> str | None:
-    return ui.choice(label, options, f"pca {label}", hint)
+    return choices.switch(label, options, f"pca {label}", hint)
 
 
 work = intake.with_data("Components")
@@ -29,18 +29,21 @@ with bar:
         choice("Estimate", ["Classical", "Robust"], "Robust leaves outliers out of the fit.")
         == "Robust"
     )
-    whole = choice("Rows", ["Whole file", "Reference"]) == "Whole file"
+    has_reference = not (work.shown.number or work.loaded)
+    whole = not has_reference or choice("Rows", ["Whole file", "Reference"]) == "Whole file"
 reference = None if whole else work.own_study().reference
+excluded = () if work.shown.number else work.spec.exclude_rows  # they are rows of the first file
 options: dict[str, Any] = {
     "scale": scale,
     "robust": robust,
-    "stations": work.spec.stations,
+    "stations": work.watched(table),
     "rows": (reference.first, reference.last) if reference else None,
-    "exclude_rows": work.spec.exclude_rows,
+    "exclude_rows": excluded + (reference.skipped if reference else ()),
 }
 found = work.remember("components", (table, options), lambda: engine.components(table, **options))
 rank = len(found.variances)
-k = bar.number_input("Components", 1, rank, found.suggested, width=130)
+with bar:
+    k = choices.number("Components", 1, rank, found.suggested, "pca components", width=130)
 kept = found.shares().row(k - 1, named=True)
 ui.say(
     f"With {k} of {words.count(rank, 'component')}, {kept['of_readings']:.1%} of the variance in "
@@ -55,9 +58,9 @@ def plane() -> tuple[int, int]:
     if rank < 2:
         raise engine.StationwatchError("This picture needs two components, and there is one.")
     with st.container(horizontal=True):
-        across = st.number_input("Component across", 1, rank, 1, width=150)
+        across = choices.number("Component across", 1, rank, 1, "pca across", width=150)
         others = [i for i in range(1, min(rank, 50) + 1) if i != across]
-        return across, st.selectbox("Component up", others, width=150)
+        return across, choices.one("Component up", others, "pca up", width=150)
 
 
 def variance() -> None:
@@ -121,7 +124,7 @@ def reproduction() -> None:
 def factors() -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         most = max(1, min(found.most_factors, 30))
-        count = st.number_input("Factors", 1, most, min(k, most), width=130)
+        count = choices.number("Factors", 1, most, min(k, most), "pca factors", width=130)
         rotate = choice("Rotation", ["Varimax", "None"]) == "Varimax"
     result = work.remember(
         "factors", (found, count, rotate), lambda: found.factors(count, rotate=rotate)
@@ -132,4 +135,4 @@ def factors() -> None:
 
 
 sections = (variance, loadings, correlations, biplot, scores, outliers, reproduction, factors)
-ui.tabs("component tabs", {draw.__name__.capitalize(): draw for draw in sections})
+choices.tabs("component tabs", {draw.__name__.capitalize(): draw for draw in sections})

@@ -113,7 +113,7 @@ with st.container(), ui.errors_shown():
 sections: dict[str, Callable[[], None]] = {
     "Source and notifications": partial(settings.section, monitor),
     "Baseline": partial(baselines.section, monitor),
-    "Readings": partial(readings.section, work, monitor),
+    "Readings": partial(readings.section, monitor),
     "Who did what": lambda: ui.table(workspace.events.journal(monitor), "journal"),
 }
 ui.tabs("monitor tabs", sections)

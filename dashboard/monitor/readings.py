@@ -3,7 +3,7 @@
 import streamlit as st
 
 from dashboard import access, places, ui
-from dashboard.work import Files, Work
+from dashboard.studies import opening
 from engine import words
 from engine.live import add_readings
 from engine.reading import Upload
@@ -12,7 +12,7 @@ from engine.workspace import Monitor
 ANALYSED_ROWS = 200_000  # the latest; more would keep a page waiting
 
 
-def section(work: Work, monitor: Monitor) -> None:
+def section(monitor: Monitor) -> None:
     workspace, turn = access.workspace(), st.session_state.get("readings turn", 0)
     with st.container(horizontal=True, vertical_alignment="center"):
         analyse = st.button(
@@ -31,7 +31,7 @@ def section(work: Work, monitor: Monitor) -> None:
     )
     with ui.outcome("readings"):
         if analyse:
-            _analyse(work, monitor)
+            _analyse(monitor)
         if files:
             st.session_state["readings turn"] = turn + 1
             with ui.busy("Scoring"):
@@ -40,12 +40,12 @@ def section(work: Work, monitor: Monitor) -> None:
             st.rerun()
 
 
-def _analyse(work: Work, monitor: Monitor) -> None:
+def _analyse(monitor: Monitor) -> None:
     workspace = access.workspace()
     rows = workspace.monitors.progress(monitor).rows
     _, table = workspace.history.readings(monitor, rows - ANALYSED_ROWS)
-    work.loaded = workspace.monitors.baseline(monitor.baseline)
-    work.open(Files([Upload(monitor.name, table.to_frame().write_csv().encode())]))
+    loaded = opening.with_baseline(workspace.monitors.baseline(monitor.baseline), "baseline.json")
+    opening.begin([Upload(monitor.name, table.to_frame().write_csv().encode())], loaded)
     st.switch_page(places.page("chart"))
 
 

@@ -5,27 +5,42 @@ import streamlit as st
 
 import engine
 from dashboard import access, ui
-from dashboard.widgets import scoring
-from dashboard.work import current
+from dashboard.studies import heading, opening
+from dashboard.widgets import choices, scoring
+from dashboard.widgets.dropping import drop_zone
+from dashboard.work import opened
 from engine import words
 from engine.analysis import SHIFTS, is_counts, is_events
 from engine.figures import patterns as charts
 from engine.reading import Upload, read_records
-from engine.workspace import OF_ROWS
+from engine.workspace import OF_ROWS, StudyFile
 
 EVENTS, LOG, TABLE = "Events of the open file", "A monitor's events", "A table of categories"
 TOGETHER, WITH = "What comes together?", "What goes with what?"
 
-work = current()
-st.title("Patterns")
+work = heading.draw("Patterns")
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
     known = {monitor.id: monitor for monitor in access.workspace().monitors.all()}
     sources = [
-        name for name, there in ((EVENTS, work.source), (LOG, known), (TABLE, True)) if there
+        name
+        for name, there in ((EVENTS, work.contents.readings), (LOG, known), (TABLE, True))
+        if there
     ]
-    source = ui.choice("Look in", sources, f"patterns in {len(sources)}")
-    question = ui.choice("Your question", [TOGETHER, WITH], "pattern question")
+    source = choices.switch("Look in", sources, "patterns in")
+    question = choices.switch("Your question", [TOGETHER, WITH], "pattern question")
+
+
+def records_in(file: StudyFile) -> pl.DataFrame:
+    inputs = file.name, file.digest
+    return work.remember("records", inputs, lambda: read_records(opened([file])), "Reading")
+
+
+def keep_records(dropped: list[Upload]) -> None:
+    records_in(file := StudyFile.of(dropped[0]))
+    opening.keep_others(work, "records", [file])
+    work.choose("patterns in", TABLE)
+
 
 readings = None
 if source == EVENTS:
@@ -35,20 +50,20 @@ if source == EVENTS:
         study.table,
     )
 elif source == LOG:
-    monitor = known[
-        bar.selectbox("Monitor", known, format_func=lambda at: known[at].name, width=220)
-    ]
+    with bar:
+        which = choices.one(
+            "Monitor", known, "patterns monitor", format_func=lambda at: known[at].name, width=220
+        )
+    monitor = known[which]
     records = access.workspace().events.table([monitor], kinds=OF_ROWS)
     records = access.workspace().history.with_labels(monitor, records)
 else:
-    if file := st.file_uploader(
-        "A log with a row per record, or a table of counts", key=f"records {work.version}"
-    ):
-        work.files["records"], work.version = [Upload(file.name, file.getvalue())], work.version + 1
-        st.rerun()
-    if not (files := work.files.get("records", [])):
+    if not work.locked:
+        label = "A log with a row per record, or a table of counts"
+        drop_zone(label, "records", keep_records, several=False)
+    if not (files := work.contents.others.get("records")):
         st.stop()
-    records = work.remember("records", files, lambda: read_records(files[0]), "Reading")
+    records = records_in(files[0])
     ui.say(f"{files[0].name}: {words.count(records.height, 'row')}.", "muted")
 if records.is_empty():
     ui.say("There are no events, so there is nothing to look for patterns in.", "lead")
@@ -57,7 +72,9 @@ if records.is_empty():
 
 def categories() -> pl.DataFrame:
     with bar.popover("Shifts", type="tertiary", icon=":material/schedule:"):
-        shifts = st.multiselect("Shifts start at", range(24), SHIFTS, "{:02}:00".format) or [0]
+        shifts = choices.several(
+            "Shifts start at", range(24), "shifts", SHIFTS, format_func="{:02}:00".format
+        ) or [0]
     return work.remember(
         "categories", (records, shifts), lambda: engine.categories(records, readings, shifts=shifts)
     )
@@ -67,22 +84,24 @@ def together() -> None:
     found = categories()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         usual = "Stations that alarm together" if is_events(records) else "All"
-        columns = st.multiselect("Items from", found.columns, placeholder=usual)
-        support = st.number_input(
+        columns = choices.several("Items from", found.columns, "items", placeholder=usual)
+        support = choices.number(
             "Least support",
             0.0,
             1.0,
             0.01,
-            0.01,
+            "support",
+            step=0.01,
             width=150,
             help="The share of records that hold the whole rule.",
         )
-        confidence = st.number_input(
+        confidence = choices.number(
             "Least confidence",
             0.0,
             1.0,
             0.5,
-            0.1,
+            "confidence",
+            step=0.1,
             width=150,
             help="How often the right side comes with the left.",
         )
@@ -108,11 +127,14 @@ def going_with() -> None:
         data = categories()
         varied = sorted(data.columns, key=lambda name: name not in ("suspects", "shift"))
         with st.container(horizontal=True):
-            first = st.selectbox("Which of these", varied, width=240)
+            first = choices.one("Which of these", varied, "these categories", width=240)
             names = (
                 first,
-                st.selectbox(
-                    "go with which of those", [n for n in varied if n != first], width=240
+                choices.one(
+                    "go with which of those",
+                    [n for n in varied if n != first],
+                    "those categories",
+                    width=240,
                 ),
             )
     found = work.remember(

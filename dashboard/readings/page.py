@@ -4,16 +4,16 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.readings import overrides, stations
-from dashboard.widgets import intake
+from dashboard.widgets import choices, intake
 from engine import Table, words
-from engine.figures import readings
+from engine.figures.readings import missing_map
 
 _PREVIEW_ROWS, _PREVIEW_COLUMNS = 200, 200
 
 work = intake.with_data("Data")
-assert work.source
+readings = work.shown
 table: Table | None = None
-with intake.asking(work, work.source):
+with intake.asking(work, readings):
     table = work.table()
 
 
@@ -25,19 +25,20 @@ def preview(table: Table) -> None:
 
 def gaps(table: Table) -> None:
     if any(column.has_nulls() for column in table.values):
-        ui.chart(work.remember("gaps", table, lambda: readings.missing_map(table)), "gaps")
+        ui.chart(work.remember("gaps", table, lambda: missing_map(table)), "gaps")
     else:
         ui.say("No reading is missing.")
 
 
 if read := table:
     missing = words.count(sum(column.null_count() for column in read.values), "reading")
-    ui.say(f"{work.source.name}: {read.extent()}; {missing} missing.", "lead")
+    ui.say(f"{readings.name}: {read.extent()}; {missing} missing.", "lead")
     ui.notes(read.notes)
-with st.expander("Read it differently", expanded=table is None, icon=":material/edit:"):
-    overrides.form(work, work.source, table)
+if not work.locked:
+    with st.expander("Read it differently", expanded=table is None, icon=":material/edit:"):
+        overrides.form(work, readings, table)
 if read:
-    ui.tabs(
+    choices.tabs(
         "data tabs",
         {
             "Stations": lambda: stations.section(work, read),

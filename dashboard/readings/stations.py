@@ -43,7 +43,7 @@ def section(work: Work, table: Table) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if work.loaded:
             ui.say("The kinds and deadbands are those of the baseline that you loaded.", "muted")
-        else:
+        elif not work.locked:
             ui.say(
                 "Double-click a kind or a deadband to change it; empty it to have it inferred.",
                 "muted",
@@ -67,7 +67,7 @@ def section(work: Work, table: Table) -> None:
         listed.clone().insert_column(1, traces),
         key=key,
         on_change=edited,
-        disabled=bool(work.loaded) or [*summary.columns, "trace"],
+        disabled=bool(work.loaded) or work.locked or [*summary.columns, "trace"],
         hide_index=True,
         column_config=columns,
         placeholder="",

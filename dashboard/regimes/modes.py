@@ -9,7 +9,8 @@ import streamlit as st
 import engine
 from dashboard import places, ui
 from dashboard.regimes import projections
-from dashboard.widgets import intake
+from dashboard.studies import opening
+from dashboard.widgets import choices, intake
 from dashboard.work import Work
 from engine import Regimes
 from engine.figures.classes import over_time
@@ -28,26 +29,21 @@ _DIAGNOSTICS = {"index": "index of the direction", "angle": "degrees from the di
 def section(work: Work, bar: st.delta_generator.DeltaGenerator) -> None:
     intake.ask_for_data(work)
     intake.needed_table(work)
-    table = work.labelled[0] if work.labelled else work.table()
-    method = bar.selectbox(
-        "Method",
-        _METHODS,
-        format_func=_METHODS.__getitem__,
-        key="modes",
-        width=240,
-        persist_state="session",
-    )
+    table = work.as_read(work.shown)
     search = engine.find_subspace
-    options: dict[str, Any] = {"stations": work.spec.stations}
-    if method in ("kmeans", "ward"):
-        search = engine.cluster  # type: ignore[assignment]
-        options["count"] = bar.number_input(
-            "Clusters", 2, 26, None, placeholder="Automatic", width=150
-        )
-    elif method == "pursuit":
-        options["beta"] = bar.number_input(
-            "β", 0.0, 2.0, 0.0, 0.25, help="At 0 the index is the negentropy.", width=150
-        )
+    options: dict[str, Any] = {"stations": work.watched(table)}
+    with bar:
+        method = choices.one("Method", _METHODS, "modes", format_func=_METHODS.get, width=240)
+        if method in ("kmeans", "ward"):
+            search = engine.cluster  # type: ignore[assignment]
+            options["count"] = choices.number(
+                "Clusters", 2, 26, None, "clusters", placeholder="Automatic", width=150
+            )
+        elif method == "pursuit":
+            hint = "At 0 the index is the negentropy."
+            options["beta"] = choices.number(
+                "β", 0.0, 2.0, 0.0, "beta", step=0.25, help=hint, width=150
+            )
     found = work.remember(
         "modes", (table, method, options), lambda: search(table, method, **options), "Searching"
     )
@@ -67,7 +63,7 @@ def section(work: Work, bar: st.delta_generator.DeltaGenerator) -> None:
                 "Stations": partial(projections.stations, found.projection),
                 "Centres": partial(projections.centres, found.projection),
             }
-        ui.tabs(
+        choices.tabs(
             "mode tabs",
             tabs | ({"The search": partial(_search, found)} if found.diagnostics else {}),
         )
@@ -75,13 +71,16 @@ def section(work: Work, bar: st.delta_generator.DeltaGenerator) -> None:
 
 def _uses(work: Work, found: Regimes) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("One baseline per mode", type="primary", icon=":material/tune:"):
-            work.add_labels(found.labelled())
-            work.loaded = None
+        if not (work.shown.number or work.locked) and st.button(
+            "One baseline per mode", type="primary", icon=":material/tune:"
+        ):
+            opening.keep_modes(work, work.shown, found.labelled().labels["mode"])
+            if work.loaded:
+                opening.unload(work)
             work.change(by="mode", recognise_modes=True, rows=None)
             st.switch_page(places.page("chart"))
-        if st.button("Use as labels", icon=":material/label:"):
-            work.add_labels(found.labelled())
+        if not work.locked and st.button("Use as labels", icon=":material/label:"):
+            opening.keep_modes(work, work.shown, found.labelled().labels["mode"])
             st.toast("The label column 'mode' can now be chosen on every page.")
         ui.download(
             lambda: found.labelled().to_frame(), "modes", "Download the table with its modes"

@@ -8,17 +8,16 @@ import streamlit as st
 import engine
 from dashboard import ui
 from dashboard.regimes import modes, projections
-from dashboard.widgets import groups
-from dashboard.work import current
+from dashboard.studies import heading
+from dashboard.widgets import choices, groups
 from engine.analysis import METRICS
 
 SEARCH = "Find them for me"
 
-work = current()
-st.title("Regimes")
+work = heading.draw("Regimes")
 bar = st.container(horizontal=True, vertical_alignment="bottom", gap="medium")
 with bar:
-    way = ui.choice(
+    way = choices.switch(
         "Classes come from", [SEARCH, groups.LABEL, groups.STRETCHES, groups.FILES], "regimes way"
     )
 if way == SEARCH:
@@ -31,9 +30,13 @@ with bar.popover("Weights and metric", type="tertiary", icon=":material/tune:"):
         [] if grouping.by is None else [*grouping.table.labels.columns, *grouping.table.stations]
     )
     options = {
-        "weights": st.selectbox("Row weights from", columns, None, placeholder="All alike"),
-        "metric": st.selectbox("Metric of the inertia", METRICS, format_func=str.capitalize),
-        "stations": work.spec.stations if grouping.by else None,
+        "weights": choices.one_or_none(
+            "Row weights from", columns, "regime weights", placeholder="All alike"
+        ),
+        "metric": choices.one(
+            "Metric of the inertia", METRICS, "regime metric", format_func=str.capitalize
+        ),
+        "stations": work.watched(grouping.table) if grouping.by else None,
     }
 found = work.remember(
     "discriminant",
@@ -56,7 +59,7 @@ def powers() -> None:
     ui.download(axes, "axes", "Download the axes")
 
 
-ui.tabs(
+choices.tabs(
     "regime tabs",
     {
         "Stations": partial(projections.stations, found.projection),

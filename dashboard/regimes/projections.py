@@ -3,6 +3,7 @@
 import streamlit as st
 
 from dashboard import ui
+from dashboard.widgets import choices
 from engine.analysis import Projection
 from engine.figures.classes import projection_plot
 from engine.figures.components import loading_map
@@ -12,8 +13,8 @@ def side_by_side(found: Projection, principal: Projection, classes: list[str]) -
     across, up = [*found.axes, None, None][:2]
     if len(found.axes) > 2:
         with st.container(horizontal=True):
-            across = st.selectbox("Across", found.axes, width=150)
-            up = st.selectbox("Up", [axis for axis in found.axes if axis != across], width=150)
+            across = choices.one("Across", found.axes, "axis across", width=150)
+            up = choices.one("Up", [a for a in found.axes if a != across], "axis up", width=150)
     first, second = [*principal.axes, None][:2]
     views = [("As principal components see them", "principal", principal, first, second)]
     if across:

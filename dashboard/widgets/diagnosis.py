@@ -13,10 +13,19 @@ from engine import CONDITIONS, Diagnosis, StationwatchError, Study, words
 from engine.analysis import likeness
 from engine.figures.diagnosis import contribution_bars, trace_in
 
+_CLICKED = "diagnosis was asked for"
+
+
+def look_at(work: Work, focus: Focus) -> None:
+    """Diagnose that, and bring the diagnosis into view."""
+    work.focus, st.session_state[_CLICKED] = focus, True
+
 
 def focus_of(work: Work, study: Study) -> Focus:
     """What was clicked; at first, the most pressing event if any is notable."""
-    return work.focus or Focus(event=0 if study.events["notable"].any() else None)
+    if (focus := work.focus) and (focus.event is None or focus.event in range(study.event_count)):
+        return focus
+    return Focus(event=0 if study.events["notable"].any() else None)
 
 
 def in_focus(work: Work, study: Study) -> Diagnosis | None:
@@ -33,8 +42,7 @@ def section(work: Work, study: Study, found: Diagnosis | None) -> None:
     with st.container(key="diagnosis"):
         st.header("Diagnosis", anchor=False)
         _body(work, study, found)
-    if work.focus and st.session_state.get("shown focus") is not work.focus:
-        st.session_state["shown focus"] = work.focus
+    if st.session_state.pop(_CLICKED, False):
         ui.scroll_to("diagnosis")
 
 

@@ -32,7 +32,12 @@ def freeze_or_free(work: Work, follows: bool, look: Look) -> None:
             "method, with no further checks and no subgroups."
         )
     st.button(
-        label, on_click=lambda: work.change(follow=not follows), help=hint, type=look, icon=icon
+        label,
+        on_click=lambda: work.change(follow=not follows),
+        help=hint,
+        type=look,
+        icon=icon,
+        disabled=work.locked,
     )
 
 
@@ -45,4 +50,5 @@ def offer_swap(work: Work, study: Study, look: Look) -> None:
             help="Make those the reference. The Baseline page can undo this.",
             type=look,
             icon=":material/swap_horiz:",
+            disabled=work.locked,
         )

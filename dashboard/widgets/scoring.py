@@ -1,63 +1,50 @@
 """What is being scored against what, and ways to change that."""
 
-from typing import Any, NoReturn
+from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from dashboard import places, ui
+from dashboard.studies import opening
 from dashboard.widgets import intake, nature
-from dashboard.work import Files, Work
-from engine import Study
+from dashboard.widgets.dropping import drop_zone
+from dashboard.work import Work
+from engine import AbsentStationsError, StationwatchError, Study, words
 
 
 def summary(work: Work, study: Study) -> Any:
     """Returns its row of buttons, for more."""
-    assert work.source
-    against = f"It is scored against the baseline of {work.source.name}."
+    against = f"It is scored against the baseline of {work.first.name}."
     if study.reference:
         against = study.reference.sentence(study.table)
     elif work.loaded:
         against = "It is scored against the baseline that you loaded."
-    what = f"{(work.second or work.source).name}: {study.table.extent()}."
+    if work.shown.lacks:
+        against += f" It is scored without {words.names(work.shown.lacks)}, which it lacks."
+    what = f"{work.shown.name}: {study.table.extent()}."
     ui.say(f"{what} {against} {study.baseline.promise()}", "muted")
     nature.line(work, study, "tertiary")
     with (row := st.container(horizontal=True, vertical_alignment="center")):
-        st.page_link(places.page("baseline"), label="Change the reference", icon=":material/tune:")
-        nature.offer_swap(work, study, "tertiary")
-        with st.popover(
-            "Score another file",
-            icon=":material/upload:",
-            type="tertiary",
-            key=f"another {work.version}",
-        ):
-            source = intake.uploaded(work, "New readings, to judge by this baseline", "second")
-            if source := source or intake.from_folders("second"):
-                _score(work, source)
-                st.rerun()
-        idle = f" ({len(work.out_of_service)})" if work.out_of_service else ""
-        with st.popover(f"Out of service{idle}", icon=":material/build:", type="tertiary"):
-            key = f"idle {work.version}"
-            st.multiselect(
-                "Judge the rows without these stations",
-                study.baseline.stations,
-                work.out_of_service,
-                key=key,
-                on_change=lambda: _take_out(work, st.session_state[key]),
+        if not work.locked:
+            st.page_link(
+                places.page("baseline"), label="Change the reference", icon=":material/tune:"
             )
-        if work.second:
-            st.button(
-                "Back to the first file",
-                on_click=_score,
-                args=(work, None),
-                type="tertiary",
-                icon=":material/undo:",
-            )
+            nature.offer_swap(work, study, "tertiary")
+            _another_file(work)
+        _out_of_service(work, study)
+        _ways_back(work, "tertiary")
     return row
 
 
 def offer_longer(work: Work, study: Study) -> None:
     half = len(study.table) // 2
-    if study.reference_in_doubt and study.reference and study.reference.last < half / 2:
+    if (
+        not work.locked
+        and study.reference_in_doubt
+        and study.reference
+        and study.reference.last < half / 2
+    ):
         st.button(
             "The first half is normal",
             on_click=lambda: work.change(rows=(1, half)),
@@ -69,26 +56,85 @@ def offer_longer(work: Work, study: Study) -> None:
 
 def needed_study(work: Work) -> Study:
     """Without one, the page ends in the reason and the ways back."""
-    with ui.errors_shown(), intake.asking(work, work.second):
+    try:
+        intake.needed_table(work)
         return work.study()
-    return _without_study(work)
-
-
-def _without_study(work: Work) -> NoReturn:
-    if work.second:
-        st.button("Back to the first file", on_click=_score, args=(work, None))
-    if work.out_of_service:
-        st.button("Put every station back in service", on_click=_take_out, args=(work, []))
-    if work.history and not work.loaded:
-        st.button("Undo the last change", on_click=work.undo, icon=":material/undo:")
-    st.page_link(places.page("baseline"), label="Change the baseline", icon=":material/tune:")
+    except AbsentStationsError as error:
+        _offer_without(work, error.stations)
+    except StationwatchError as error:
+        ui.problem(error)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _ways_back(work, "secondary")
+        if not work.locked:
+            _ways_out(work)
     st.stop()
 
 
-def _score(work: Work, source: Files | None) -> None:
-    work.second = source
-    work.look_afresh()
+def _offer_without(work: Work, stations: list[str]) -> None:
+    shown = work.shown
+    lacking = f"{shown.name} lacks {words.names(stations)}, which the baseline watches."
+    st.warning(ui.literal(lacking), icon=":material/help:")
+    st.button(
+        f"Score it without {'that station' if len(stations) == 1 else 'those stations'}",
+        on_click=lambda: work.amend(shown, lacks=(*shown.lacks, *stations)),
+        type="primary",
+        disabled=work.locked,
+    )
 
 
-def _take_out(work: Work, stations: list[str]) -> None:
-    work.out_of_service, work.focus = tuple(stations), None
+def _another_file(work: Work) -> None:
+    with st.popover(
+        "Score another file",
+        icon=":material/upload:",
+        type="tertiary",
+        key=f"another {work.version}",
+    ):
+        drop_zone("New readings, to judge by this baseline", "second", partial(opening.score, work))
+        with ui.errors_shown():
+            if files := intake.from_folders("second"):
+                opening.score(work, files)
+                st.rerun()
+
+
+def _out_of_service(work: Work, study: Study) -> None:
+    stations, key = study.baseline.stations, "idle"
+    idle = [name for name in work.spec.out_of_service if name in stations]
+    if st.session_state.get(key) != idle:
+        st.session_state[key] = idle
+    count = f" ({len(idle)})" if idle else ""
+    with st.popover(f"Out of service{count}", icon=":material/build:", type="tertiary"):
+        st.multiselect(
+            "Judge the rows without these stations",
+            stations,
+            key=key,
+            on_change=lambda: work.change(out_of_service=st.session_state[key]),
+            disabled=work.locked,
+        )
+
+
+def _ways_back(work: Work, look: nature.Look) -> None:
+    """From a file that is scored against the first."""
+    if not (number := work.shown.number):
+        return
+    st.button(
+        "Back to the first file", on_click=work.show, args=(0,), type=look, icon=":material/undo:"
+    )
+    if not work.locked:
+        st.button(
+            "Remove this file",
+            on_click=opening.remove,
+            args=(work, number),
+            help="From this study; the original stays where it is.",
+            type=look,
+            icon=":material/close:",
+        )
+
+
+def _ways_out(work: Work) -> None:
+    if work.spec.out_of_service:
+        st.button(
+            "Put every station back in service", on_click=lambda: work.change(out_of_service=None)
+        )
+    if work.history and not work.contents.baseline:
+        st.button("Undo the last change", on_click=work.undo, icon=":material/undo:")
+    st.page_link(places.page("baseline"), label="Change the baseline", icon=":material/tune:")

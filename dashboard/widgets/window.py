@@ -24,7 +24,8 @@ def around(first: int, last: int, n: int, least: int = 60) -> tuple[int, int]:
 
 
 def show(work: Work, window: tuple[int, int] | None) -> None:
-    work.window, work.version = window, work.version + 1
+    work.window = window
+    work.renew()
 
 
 def slider(work: Work, study: Study) -> None:

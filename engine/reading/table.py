@@ -53,6 +53,11 @@ class Table:
             return size
         return f"{size}, from {words.moment(self.time[0])} to {words.moment(self.time[-1])}"
 
+    def with_label(self, column: pl.Series) -> "Table":
+        """A copy with this label column, in place of any of its name."""
+        others = [label for label in self.labels if label.name != column.name]
+        return replace(self, labels=pl.DataFrame([*others, column]))
+
     def to_frame(self) -> pl.DataFrame:
         """Time, stations and labels side by side."""
         time = [] if self.time is None else [self.time]

@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 import uuid
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -86,13 +86,20 @@ class Database:
             finally:
                 connection.rollback()
 
-    def backup(self, target: Path) -> None:
-        """A consistent copy, made while it is in use."""
+    def backup(
+        self, target: Path, complete: Callable[[sqlite3.Connection], None] | None = None
+    ) -> None:
+        """A consistent copy, made while it is in use. `complete` may add to the copy."""
         draft = target.with_name(f".{uuid.uuid4().hex}.part")
         try:
             with self._translated(), closing(sqlite3.connect(draft)) as copy:
                 draft.chmod(0o600)
                 self._connection().backup(copy)
+                if complete:
+                    copy.execute("PRAGMA journal_mode = OFF")  # or all is written twice
+                    complete(copy)
+                    copy.commit()
+                    copy.execute("PRAGMA journal_mode = WAL")
             draft.replace(target)
         except (OSError, WorkspaceError) as error:
             raise WorkspaceError(

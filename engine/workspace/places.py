@@ -13,7 +13,7 @@ from engine.errors import FileError
 from engine.reading import SUFFIXES
 from engine.stored.files import PathLike
 
-DATABASE, LOCK = "workspace.sqlite", "watcher.lock"
+DATABASE, LOCK, UPLOADS = "workspace.sqlite", "watcher.lock", "uploads"
 # What SQLite, a migration or a rotation adds to the name of a file, for one that belongs with it.
 _ENDING = re.compile(r"-wal|-shm|-journal|\.version-\d+|[.-][\d-]+(\.gz)?")
 
@@ -37,7 +37,8 @@ def check_output(output: PathLike, inputs: Iterable[Path] = (), folder: Path | N
 
     if any(_is_same(target, path) or _is_read_from(target, path) for path in inputs):
         raise refuse("is also an input")
-    if _belongs_with(target, folder / DATABASE) or _is_same(target, folder / LOCK):
+    is_upload = _is_same(target.parent, folder / UPLOADS)
+    if _belongs_with(target, folder / DATABASE) or _is_same(target, folder / LOCK) or is_upload:
         raise refuse("is part of the workspace")
     for monitor, place in _sources(folder / DATABASE):
         if _belongs_with(target, place) or _lies_in(target, place):

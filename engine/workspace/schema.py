@@ -146,4 +146,36 @@ MIGRATIONS = [
     ) WHERE shelved_until NOT NULL GROUP BY 1, 2, 3
     """,
     ";\n".join([version_4.SOURCES, version_4.MESSAGES, version_4.NOTES]),
+    """
+    CREATE TABLE studies (
+        id TEXT PRIMARY KEY,
+        owner TEXT NOT NULL,
+        name TEXT NOT NULL,
+        named INTEGER NOT NULL,
+        made_at REAL NOT NULL,
+        used_at REAL NOT NULL,
+        revision INTEGER NOT NULL DEFAULT 0,
+        shared_with TEXT NOT NULL DEFAULT '[]',
+        joint INTEGER NOT NULL DEFAULT 0,
+        content BLOB NOT NULL
+    );
+    CREATE TABLE study_files (
+        study TEXT NOT NULL REFERENCES studies ON DELETE CASCADE,
+        digest TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        PRIMARY KEY (study, digest)
+    ) WITHOUT ROWID;
+    CREATE TABLE study_choices (
+        study TEXT NOT NULL REFERENCES studies ON DELETE CASCADE,
+        name TEXT NOT NULL,
+        value BLOB NOT NULL,
+        PRIMARY KEY (study, name)
+    );
+    CREATE TABLE packed_uploads (  -- empty, but in a backup
+        digest TEXT NOT NULL,
+        part INTEGER NOT NULL,
+        content BLOB NOT NULL,
+        PRIMARY KEY (digest, part)
+    )
+    """,
 ]

@@ -1,6 +1,7 @@
 """`engine.Workspace`: the parts of the file, together."""
 
 import time
+from collections.abc import Sequence
 from pathlib import Path
 
 from engine.errors import WorkspaceError
@@ -13,6 +14,8 @@ from engine.workspace.notes import Notes
 from engine.workspace.outbox import Outbox
 from engine.workspace.places import DATABASE, check_output, home
 from engine.workspace.settings import Settings
+from engine.workspace.studies.studies import Studies
+from engine.workspace.studies.uploads import Uploads
 
 _ALIVE = 30  # seconds since a watcher's last heartbeat
 
@@ -40,6 +43,18 @@ class Workspace:
         self.events = Events(self.database)
         self.notes = Notes(self.database)
         self.outbox = Outbox(self.database)
+        self.uploads = Uploads(self.database)
+        self.uploads.unpack()
+
+    def studies(self, person: str | None = None, folders: Sequence[Path] | None = None) -> Studies:
+        """Those that this person can reach; by default, those of an unshared dashboard.
+
+        With `folders`, a file that a study left in place opens only if it is under one of them.
+        """
+        return Studies(self.database, (person or "").lower(), folders)
+
+    def study_owners(self) -> list[str]:
+        return [row[0] for row in self.database.rows("SELECT DISTINCT owner FROM studies")]
 
     def survey(self, monitors: list[Monitor] | None = None) -> list[tuple[Monitor, bool]]:
         """Those monitors as they are now, or all by name, each with whether its settings are sound.
@@ -57,11 +72,14 @@ class Workspace:
         return found
 
     def backup(self, target: PathLike) -> None:
-        """Copy it while it is in use. The copy replaces nothing but an earlier backup."""
+        """Copy it into one file, uploads and all, while it is in use.
+
+        The copy replaces nothing but an earlier backup.
+        """
         check_output(path := Path(target).expanduser().resolve(), folder=self.folder)
         if path.exists() and not is_replaceable(path):
             raise WorkspaceError(f"'{target}' is there, and is no earlier backup; give a new name.")
-        self.database.backup(path)
+        self.database.backup(path, self.uploads.pack)
 
     def beat(self) -> None:
         self.database.rows("REPLACE INTO heartbeat (id, at) VALUES (1, ?)", time.time())

@@ -51,12 +51,11 @@ class Regimes:
 
     def labelled(self, column: str = "mode") -> Table:
         """The table with the modes as a label column, to use as `by=`."""
-        others = [c for c in self.table.labels if c.name != column]
         if column in self.table.stations:
             raise FitError(
                 f"A station is already called {words.quoted(column)}; give another name."
             )
-        return replace(self.table, labels=pl.DataFrame([*others, self.labels.alias(column)]))
+        return self.table.with_label(self.labels.alias(column))
 
     def profile(self) -> pl.DataFrame:
         """A row per station, with its mean in each mode."""

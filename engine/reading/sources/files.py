@@ -29,10 +29,10 @@ _CONTROL = bytes([*range(9), *range(14, 26), *range(28, 32)])
 
 @dataclass(frozen=True)
 class Upload:
-    """The contents of a file, or pasted text, under a name for messages."""
+    """The contents of a file, or where they are stored, under a name for messages."""
 
     name: str
-    data: bytes = field(repr=False)
+    data: bytes | Path = field(repr=False)
 
 
 def files_under(
@@ -59,7 +59,7 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
             return cast(BinaryIO, stack.enter_context(tempfile.SpooledTemporaryFile(bounds.MB)))
 
         try:
-            file = _open(item, stack)
+            file = stack.enter_context(bytes_of(item))
             if not file.seekable():
                 pipe, file = file, scratch()
                 shutil.copyfileobj(pipe, file)
@@ -86,10 +86,10 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
             yield _as_utf8(file, options.encoding, scratch())
 
 
-def _open(item: Path | Upload, stack: ExitStack) -> BinaryIO:
-    return (
-        io.BytesIO(item.data) if isinstance(item, Upload) else stack.enter_context(item.open("rb"))
-    )
+def bytes_of(item: Path | Upload) -> BinaryIO:
+    """Opened as it is; the caller closes it."""
+    content = item.data if isinstance(item, Upload) else item
+    return io.BytesIO(content) if isinstance(content, bytes) else content.open("rb")
 
 
 def _starts(file: BinaryIO, magic: bytes) -> bool:

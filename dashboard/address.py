@@ -1,0 +1,30 @@
+"""The study in the browser's address, which every page keeps."""
+
+import streamlit as st
+
+from dashboard.work import Work, current
+
+_PARAMETER, _AS_LAST_SEEN = "study", "address as last seen"
+
+
+def follow() -> None:
+    """Put a study that was just opened into the address, or else open the one that is there.
+
+    A hidden widget holds it, as Streamlit clears any other parameter on a change of page.
+    """
+    work = current()
+    if work.address != st.session_state.get(_AS_LAST_SEEN, ""):
+        st.session_state[_PARAMETER] = work.address
+    address = st.text_input("Study", key=_PARAMETER, bind="query-params", disabled=True)
+    if address != work.address:
+        switch_to(Work(address))
+    else:
+        work.refresh()
+    st.session_state[_AS_LAST_SEEN] = address
+
+
+def switch_to(work: Work) -> Work:
+    """Open that study. The address follows with the next run of the page."""
+    st.session_state["work"] = work
+    work.refresh()
+    return work
