@@ -34,6 +34,7 @@ from .control.registry import optional_checks as optional_checks
 from .control.spec import Spec as Spec
 from .detect.diagnosis.diagnosis import Diagnosis as Diagnosis
 from .detect.state import State as State
+from .errors import AbsentStationsError as AbsentStationsError
 from .errors import AmbiguousError as AmbiguousError
 from .errors import ReadError as ReadError
 from .errors import StationwatchError as StationwatchError

@@ -34,6 +34,14 @@ class ScoreError(StationwatchError):
     """The data, row or station asked for does not go with the baseline."""
 
 
+class AbsentStationsError(ScoreError):
+    """The data lacks some of a baseline's `stations`; it can be judged on the others."""
+
+    def __init__(self, message: str, stations: list[str] | None = None):
+        super().__init__(message)
+        self.stations = stations or []  # as the baseline names them
+
+
 class FileError(StationwatchError):
     """A saved file cannot be opened or written."""
 

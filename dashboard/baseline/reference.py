@@ -1,4 +1,4 @@
-"""Choosing the reference, and excluding rows from it, by dragging."""
+"""Choosing the reference, and excluding rows from it, by typing or dragging."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -6,13 +6,15 @@ from typing import Any
 import streamlit as st
 
 from dashboard import ui
+from dashboard.baseline import stretch_fields
 from dashboard.widgets import nature
 from dashboard.work import Work
-from engine import Study, Table, words
+from engine import Study, Table
 from engine.figures.readings import stacked_traces
 from engine.figures.timeline import Timeline
 
-_SET, _EXCLUDE = "Set the reference", "Exclude rows"
+_SET, _ADD, _EXCLUDE = "Set the reference", "Add to it", "Exclude rows"
+_MISSED = "exclusion outside the reference"
 
 
 def exclude(work: Work, rows: Iterable[int | tuple[int, int]]) -> None:
@@ -20,26 +22,21 @@ def exclude(work: Work, rows: Iterable[int | tuple[int, int]]) -> None:
 
 
 def section(work: Work, table: Table, study: Study | None) -> None:
-    first, last = work.spec.rows or (1, len(table))
-    spans, suspects = [(first, last)], []
-    if study and study.reference:
-        first, last, spans = study.reference.first, study.reference.last, study.baseline.reference
+    reference = study.reference if study else None
+    stretches = list(work.spec.stretches) or [(1, len(table))]
+    shaded = [(first, min(last, len(table))) for first, last in stretches if first <= len(table)]
+    suspects = []
+    if study and reference:
+        stretches = list(work.spec.stretches) or [(reference.first, reference.last)]
+        shaded = study.baseline.reference
         suspects = [name for names in study.events.head(3)["suspects"] for name in names[:2]]
-        inside = (range(max(a, first), min(b, last) + 1) for a, b in work.spec.exclude_rows)
-        excluded = sum(map(len, inside))
-        also = f" You excluded {words.count(excluded, 'row')}." if excluded else ""
-        ui.say(study.reference.sentence(table) + also, "lead")
-    keys = [f"{end} row {work.version}" for end in ("first", "last")]
-
-    def typed() -> None:
-        work.change(rows=tuple(sorted(st.session_state[key] for key in keys)))
+        # One element, as is the error that stands here otherwise, so the fields keep their focus.
+        exclusions = reference.exclusions(work.spec.exclude_rows)
+        ui.say(f"{reference.sentence(table)} {exclusions}".strip(), "lead")
+    stretch_fields.fields(work, table, stretches)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        action = ui.choice("Drag over the traces to", [_SET, _EXCLUDE], "drag")
-        for label, row, key in zip(("First row", "Last row"), (first, last), keys, strict=True):
-            st.number_input(
-                label, 1, len(table), min(row, len(table)), key=key, on_change=typed, width=140
-            )
+        action = ui.choice("Drag over the traces to", [_SET, _ADD, _EXCLUDE], "drag")
         st.button("Undo", on_click=work.undo, disabled=not work.history, icon=":material/undo:")
         chosen = work.spec.rows or work.spec.exclude_rows
         st.button(
@@ -53,14 +50,22 @@ def section(work: Work, table: Table, study: Study | None) -> None:
 
     def dragged(selection: Any) -> None:
         for box in selection["box"][:1]:
-            start, end = Timeline.of(table).rows_between(*box["x"])
-            if action == _EXCLUDE:
-                start, end = max(start, first), min(end, last)
-                exclude(work, [(start, end)] if start <= end else [])
+            rows = Timeline.of(table).rows_between(*box["x"])
+            if action == _SET:
+                work.change(rows=rows)
+            elif action == _ADD:
+                work.change(rows=[*stretches, rows])
+            elif reference is None:
+                exclude(work, [rows])
+            elif inside := reference.within([rows]):
+                exclude(work, inside)
             else:
-                work.change(rows=(start, end))
+                st.session_state[_MISSED] = reference.exclusions([rows])
 
     figure = work.remember(
-        "traces", (table, spans, suspects), lambda: stacked_traces(table, spans, suspects)
+        "traces", (table, shaded, suspects), lambda: stacked_traces(table, shaded, suspects)
     )
     ui.chart(figure, f"reference {work.version}", dragged, "box")
+    with st.container():  # a fixed place, so that nothing below it is rebuilt
+        if missed := st.session_state.pop(_MISSED, None):
+            st.info(ui.literal(f"{missed} Drag over shaded rows."), icon=":material/info:")

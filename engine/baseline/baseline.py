@@ -20,10 +20,12 @@ from engine.control import sensitivity
 from engine.control.kinds import MEASURED, Role
 from engine.control.points import Points
 from engine.control.scheme import Scheme, interleaved
+from engine.control.stretches import row_count
 from engine.detect.state import State
 from engine.detect.step import Step, step
 from engine.errors import FileError, ScoreError
 from engine.reading import Data, ReadOptions, Table, read, stream
+from engine.reading.suggestion import did_you_mean
 from engine.stats.arrays import Floats, Ints
 from engine.stored import files
 
@@ -81,7 +83,7 @@ class Baseline(Scheme):
     @property
     def n(self) -> int:
         """Rows in the reference."""
-        return sum(last - first + 1 for first, last in self.reference)
+        return row_count(self.reference)
 
     def read(self, data: Data, **options: Unpack[ReadOptions]) -> Table:
         """Read a later export the way the reference was read."""
@@ -128,7 +130,10 @@ class Baseline(Scheme):
         wanted = [stations] if isinstance(stations, str) else list(stations)
         found = words.match_names(wanted, [*self.stations, *self.spec.out_of_service])
         if absent := [name for name in wanted if name not in found]:
-            raise ScoreError(f"The baseline has no station {words.names(absent)}.")
+            raise ScoreError(
+                f"The baseline has no station {words.names(absent)}; "
+                f"it has {words.names(self.stations)}.{did_you_mean(absent, self.stations)}"
+            )
         if set(self.stations) <= set(found.values()):
             raise ScoreError("At least one station has to stay in service.")
         return replace(self, spec=self.spec.changed(out_of_service=found.values()))

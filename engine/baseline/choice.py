@@ -1,5 +1,6 @@
 """Choosing the reference in a single file, so that a fault is not learnt as normal."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,10 +15,11 @@ from engine.baseline.reference.sample import watched_stations
 from engine.control.points import Points, label, points_of
 from engine.control.sensitivity import DEFAULT_ALPHA
 from engine.control.spec import Spec
-from engine.control.stretches import stretches_in
+from engine.control.stretches import idle_exclusions, outside, row_count, stretches_in
 from engine.reading import Table
 from engine.stats.series.changes import Stretch, earliest_steady, steady_after
 
+_CHOSEN = "your choice"
 _JUDGED_ROWS = 4_000
 _FOLLOWED_FROM = 4  # the part of a file that a baseline that follows starts from
 _ODD_START = 0.1  # of the rows; a steady start that is shorter may well be the fault
@@ -32,18 +34,46 @@ class Reference:
     follows: bool = False  # it is only where a baseline that follows begins
     other: tuple[int, int] | None = None  # rows beyond a change, which may be the normal ones
 
+    @classmethod
+    def of_choice(cls, stretches: Sequence[tuple[int, int]]) -> "Reference":
+        """The one that a user named, as stretches in order."""
+        first, last = stretches[0][0], stretches[-1][1]
+        return cls(first, last, _CHOSEN, tuple(outside([(first, last)], stretches)))
+
+    @property
+    def stretches(self) -> list[tuple[int, int]]:
+        """Its rows from `first` to `last`, less those `skipped`."""
+        return outside([(self.first, self.last)], self.skipped)
+
+    def within(self, stretches: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+        """The parts of those stretches that are in it."""
+        stretches = list(stretches)
+        return outside(stretches, outside(stretches, self.stretches))
+
+    def exclusions(self, excluded: Sequence[tuple[int, int]]) -> str:
+        """What excluding those rows does to it, in a sentence or two; empty if there are none."""
+        n = row_count(self.within(excluded))
+        done = f"You excluded {words.count(n, 'row')}." if n else None
+        return " ".join(filter(None, [done, idle_exclusions(excluded, self.stretches)]))
+
     def sentence(self, table: Table) -> str:
-        when = ""
-        if table.time is not None:
-            start, end = (words.moment(table.time[row - 1]) for row in (self.first, self.last))
-            when = f" ({start} to {end})"
-        told = f"The reference is rows {self.first:,} to {self.last:,}{when}: {self.reason}."
+        # Any other reason tells which of the rows between its ends it has.
+        named = self.stretches if self.reason == _CHOSEN else [(self.first, self.last)]
+        rows = words.listing(_with_times(table, first, last) for first, last in named)
+        told = f"The reference is rows {rows}: {self.reason}."
         if not self.other:
             return told
         return (
             f"{told} Rows {self.other[0]:,} to {self.other[1]:,} are steady too, and the file "
             "cannot tell which of the two is right."
         )
+
+
+def _with_times(table: Table, first: int, last: int) -> str:
+    if table.time is None:
+        return f"{first:,} to {last:,}"
+    start, end = (words.moment(table.time[row - 1]) for row in (first, last))
+    return f"{first:,} to {last:,} ({start} to {end})"
 
 
 def choose_reference(table: Table, spec: Spec | None = None) -> Reference:

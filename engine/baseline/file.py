@@ -39,7 +39,7 @@ class SpecRecord(Record, frozen=True):
     events_per_week: float | None
     stations: tuple[str, ...] | None
     out_of_service: tuple[str, ...]
-    rows: tuple[Row, Row] | None
+    rows: tuple[Row | tuple[Row, Row], ...] | None  # a first and a last row, or such pairs
     exclude_rows: tuple[tuple[Row, Row], ...]
     subgroup: str | int | None
     by: str | None

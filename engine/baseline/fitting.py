@@ -12,16 +12,16 @@ from engine.baseline.estimators.fitted import Fitted
 from engine.baseline.estimators.method import Method
 from engine.baseline.promise import Trial
 from engine.baseline.reference.excerpt import Excerpt, excerpt_of
-from engine.baseline.reference.sample import watched_stations
+from engine.baseline.reference.sample import unknown_out_of_service, watched_stations
 from engine.control import sensitivity
 from engine.control.pauses import Pauses
-from engine.control.points import Points
+from engine.control.points import Points, label
 from engine.control.scheme import numbered, rows_of
 from engine.control.spec import Spec
-from engine.control.stretches import choose_rows, stretches_in
+from engine.control.stretches import choose_rows, idle_exclusions, stretches_in
 from engine.detect.step import step
 from engine.errors import FitError
-from engine.reading import Data, read
+from engine.reading import Data, Table, read
 from engine.reading.time.ordering import micros
 from engine.stats.arrays import Ints, Mask
 
@@ -45,28 +45,35 @@ def fit(
     given = {
         name: value for name, value in (("method", method), ("alpha", alpha)) if value is not None
     }
-    taken_over, spec = spec is not None and "rows" not in choices, spec_of(spec, given | choices)
+    earlier, spec = spec, spec_of(spec, given | choices)
     excerpt = excerpt_of(
         read(data) if spec.weights is not None and not isinstance(data, Excerpt) else data,
-        spec.rows,
+        spec.stretches,
     )
     table = excerpt.table
-    if taken_over and spec.rows and spec.rows[1] > excerpt.length:
+    check_out_of_service(table, spec, earlier)
+    if "rows" not in choices and spec.rows and (end := spec.stretches[-1][1]) > excerpt.length:
         raise FitError(
-            f"The spec's reference ends in row {spec.rows[1]:,}, and this data has "
+            f"The spec's reference ends in row {end:,}, and this data has "
             f"{words.count(excerpt.length, 'row')}; give other rows, or spec.for_other_rows()."
         )
     how = Method.of(spec, table, watched_stations(table, spec))
     spec, chosen = how.spec, choose_rows(excerpt.length, spec.rows, spec.exclude_rows)
     at = np.flatnonzero(chosen[excerpt.rows - 1])
     everything = numbered(rows_of(table, spec, how.stations, table.layout), spec, excerpt.rows)
+    if spec.by and everything.modes is None:  # only later data may leave them to be recognised
+        everything = replace(everything, modes=label(table, spec.by, "tell the modes apart"))
     rate = sensitivity.rows_per_week(_point_times(everything, at))
     if spec.events_per_week is None:
         spec = spec.changed(alpha=(alpha := spec.alpha or sensitivity.DEFAULT_ALPHA))
     else:
         alpha = sensitivity.alpha_for(spec.events_per_week, rate)
 
-    notes = []
+    idle_choices = (
+        idle_exclusions(spec.exclude_rows, spec.stretches or [(1, excerpt.length)]),
+        unknown_out_of_service(table, spec.out_of_service),
+    )
+    notes = [note for note in idle_choices if note]
     if len(at) < (n := int(chosen.sum())):
         notes.append(f"Of the {n:,} rows, {len(at):,} were kept, in blocks spread evenly.")
     fitting = _while_running(spec, everything, at, notes)
@@ -88,6 +95,13 @@ def spec_of(spec: Spec | None, choices: dict[str, Any]) -> Spec:
     if not isinstance(spec, Spec | None):
         raise FitError(f"spec= takes a Spec, such as baseline.spec, not a {type(spec).__name__}.")
     return (spec or Spec()).changed(**choices)
+
+
+def check_out_of_service(table: Table, spec: Spec, earlier: Spec | None) -> None:
+    """Refuse a mistyped name. One from an `earlier` spec may have left the data for good."""
+    added = [name for name in spec.out_of_service if name not in (earlier or Spec()).out_of_service]
+    if problem := unknown_out_of_service(table, added):
+        raise FitError(problem)
 
 
 def own_rows(baseline: Baseline, n: int) -> Mask:

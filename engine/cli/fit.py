@@ -15,6 +15,8 @@ from engine.cli.reading import with_reading_options
 from engine.control.checks import OPTIONAL
 from engine.control.kinds import KINDS
 
+_UNTIL = ".."  # between two times, which have colons and hyphens of their own
+
 
 @click.command()
 @click.argument("files", type=PATH, nargs=-1, required=True)
@@ -23,7 +25,12 @@ from engine.control.kinds import KINDS
 @click.option("--method", default="auto", help="auto, classical, robust, chebyshev or pca.")
 @click.option("--alpha", default=0.0027, help="The chance that a normal row signals.")
 @click.option("--events-per-week", type=float, help="False events a week, in place of alpha.")
-@click.option("--rows", help="First and last row, such as 1:500.")
+@click.option(
+    "--rows",
+    multiple=True,
+    help="First and last row, such as 1:500, or times, such as 2026-03-02..2026-03-04. "
+    "Repeat for each stretch.",
+)
 @click.option(
     "--exclude", "exclude_rows", multiple=True, help="A row or rows to leave out, such as 40:60."
 )
@@ -79,7 +86,7 @@ def fit(
     **options: Any,
 ) -> None:
     """Learn what is normal from FILES, read as one table, and save the baseline."""
-    from engine.baseline.reference.excerpt import excerpt_of
+    from engine.baseline.reference.excerpt import OPEN_END, excerpt_of
 
     check_output(output, [*files, like])
     spec = engine.load(like).spec if like else engine.Spec()
@@ -87,17 +94,19 @@ def fit(
     given = {
         name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT
     }
-    span = _span(given["rows"], "--rows") if "rows" in given else spec.rows
-    excerpt = excerpt_of(list(files), span, **reading)
+    # Only the whole table can tell which row a time is in.
+    timed = any(_UNTIL in text for text in (*options["rows"], *options["exclude_rows"]))
+    table = engine.read(list(files), **reading) if timed else None
+    rows = [_stretch(text, "--rows", table) for text in options["rows"]] or spec.stretches
+    excluded = [_stretch(text, "--exclude", table) for text in options["exclude_rows"]]
+    excerpt = excerpt_of(list(files) if table is None else table, rows, **reading)
 
-    def closed(first: int, last: int | None) -> tuple[int, int]:
-        return first, last or excerpt.length
+    def closed(stretches: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:
+        return [(a, max(a, excerpt.length) if b == OPEN_END else b) for a, b in stretches]
 
-    given["rows"] = closed(*span) if span else None
-    if "exclude_rows" in given:
-        given["exclude_rows"] = [
-            closed(*_span(text, "--exclude")) for text in given["exclude_rows"]
-        ]
+    given["rows"] = closed(rows) or None
+    if excluded:
+        given["exclude_rows"] = closed(excluded)
     if given.get("subgroup", "").isdecimal():
         given["subgroup"] = int(given["subgroup"])
     if "checks" in given:
@@ -143,11 +152,25 @@ def _by_station(
     return found
 
 
-def _span(text: str, option: str) -> tuple[int, int | None]:
-    """Either end may be left open."""
-    if not (found := re.fullmatch(r"([1-9]\d{0,14})?(?:([:-])([1-9]\d{0,14})?)?", text.strip())):
+def _stretch(text: str, option: str, table: "engine.Table | None") -> tuple[int, int]:
+    """FIRST:LAST in rows, or FIRST..LAST in rows or times of the `table`. An end may be open."""
+    from engine.baseline.reference.excerpt import OPEN_END
+    from engine.reading import typed_row
+
+    if table is not None and _UNTIL in text:
+        start, _, end = (part.strip() for part in text.partition(_UNTIL))
+        first = typed_row(table, start, "first") if start else 1
+        last = typed_row(table, end, "last") if end else OPEN_END
+    elif found := re.fullmatch(r"([1-9]\d{0,14})?(?:([:-])([1-9]\d{0,14})?)?", text.strip()):
+        first = int(found[1] or 1)
+        last = int(found[3] or OPEN_END) if found[2] else first
+    else:
         raise click.BadParameter(
-            f"give rows from 1 as FIRST:LAST, not {text!r}.", param_hint=option
+            f"give rows from 1 as FIRST:LAST, or times as FIRST..LAST, not {text!r}.",
+            param_hint=option,
         )
-    first = int(found[1] or 1)
-    return first, (int(found[3]) if found[3] else None) if found[2] else first
+    if first > last:
+        raise click.BadParameter(
+            f"{text!r} starts in row {first:,}, after its end in row {last:,}.", param_hint=option
+        )
+    return first, last

@@ -11,7 +11,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "encoding": (str, "Such as cp1251."),
     "separator": (str, "One character, tab or space."),
     "header_row": (int, "The line with the column names; 0 for none."),
-    "first_row": (int, "The first line of readings."),
+    "first_row": (int, "The first line of readings; any above it are skipped."),
     "decimal": (str, "The decimal mark: . or ,"),
     "time": (list[str], "The time column; repeat for several, or give 'none'."),
     "time_format": (str, "Such as '%d.%m.%Y %H:%M'."),
@@ -19,7 +19,7 @@ _OPTIONS: dict[str, tuple[Any, str]] = {
     "timezone": (str, "Such as Europe/Berlin."),
     "stations": (list[str], "A column to take as a station; repeat for each."),
     "labels": (list[str], "A column that is not a station; repeat for each."),
-    "missing": (list[str], "A number that means missing; repeat for each, or give 'none'."),
+    "missing": (list[str], "A code for missing, as in the file; repeat for each, or 'none'."),
     "units": (list[str], "STATION=UNIT; repeat for each."),
     "key": (list[str], "The column that names the station in a long file, or 'none'."),
     "value": (list[str], "The column of readings in a long file."),
@@ -50,8 +50,6 @@ def _value(name: str, given: Any) -> Any:
     if given == ("none",):
         return {} if name == "units" else []
     try:
-        if name == "missing":
-            return [float(number) for number in given]
         return dict(pair.rsplit("=", 1) for pair in given) if name == "units" else given
     except ValueError:
         raise click.BadParameter(_OPTIONS[name][1], param_hint=f"--{name}") from None

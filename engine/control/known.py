@@ -26,7 +26,9 @@ def in_order(known: Any, names: list[str]) -> Any:
         return known
     found = words.match_names(names, named)
     if absent := [name for name in names if name not in found]:
-        raise FitError(f"No value is given for station {words.names(absent)}.")
+        spare = [name for name in named if name not in found.values()]
+        instead = f" There is one for {words.names(spare)}, which is not watched." if spare else ""
+        raise FitError(f"No value is given for station {words.names(absent)}.{instead}")
     return [in_order(named[found[name]], names) for name in names]
 
 

@@ -11,6 +11,7 @@ from engine import words
 from engine.errors import ScoreError
 from engine.reading import Table
 from engine.reading.cells.numbers import to_numbers
+from engine.reading.suggestion import did_you_mean
 from engine.reading.time.ordering import micros
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.distances import LARGEST
@@ -167,13 +168,8 @@ def points_of(
     if list(stations) == table.stations:
         return Points(table.values, 1 + np.arange(len(table)), table.time)
     found = words.match_names(stations, [*table.stations, *table.labels.columns])
-    absent = [name for name in stations if name not in found and name not in optional]
-    # In a long file a silent station simply has no lines.
-    if absent and (not table.layout.long or not found):
-        raise ScoreError(
-            f"The data has no station {words.names(absent)}, which {needed_by} needs; "
-            f"it has {words.names(table.stations)}."
-        )
+    if absent := absent_stations(table, stations, optional):
+        raise ScoreError(absence(table, stations, absent, needed_by))
     nothing = pl.repeat(None, len(table), dtype=pl.Float64, eager=True)
     values = pl.DataFrame(
         [
@@ -184,6 +180,24 @@ def points_of(
     return Points(values, 1 + np.arange(len(table)), table.time)
 
 
+def absent_stations(table: Table, stations: Sequence[str], optional: Collection[str]) -> list[str]:
+    """Those that the table should have and does not."""
+    found = words.match_names(stations, [*table.stations, *table.labels.columns])
+    if table.layout.long and found:  # a silent station simply has no lines
+        return []
+    return [name for name in stations if name not in found and name not in optional]
+
+
+def absence(table: Table, stations: Sequence[str], absent: list[str], needed_by: str) -> str:
+    """A sentence on the `absent` ones among the `stations`, and any that stand in their place."""
+    taken = set(words.match_names(stations, table.stations).values())
+    spare = [name for name in table.stations if name not in taken]
+    return (
+        f"The data has no station {words.names(absent)}, which {needed_by} needs; "
+        f"it has {words.names(table.stations)}.{did_you_mean(absent, spare)}"
+    )
+
+
 def station(table: Table, name: str) -> pl.Series:
     """A station's readings, also when it was taken for a label."""
     return table.values[name] if name in table.values else to_numbers(table.labels[name])
@@ -192,7 +206,10 @@ def station(table: Table, name: str) -> pl.Series:
 def column(table: Table, name: str, purpose: str) -> pl.Series:
     frame = table.to_frame()
     if not (found := words.match_names([name], frame.columns)):
-        raise ScoreError(f"The data has no column {words.quoted(name)} to {purpose}.")
+        raise ScoreError(
+            f"The data has no column {words.quoted(name)} to {purpose}; "
+            f"it has {words.names(frame.columns, 12)}.{did_you_mean([name], frame.columns)}"
+        )
     return frame[found[name]]
 
 

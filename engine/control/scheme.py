@@ -10,11 +10,14 @@ from engine.control import subgroups
 from engine.control.chart import Chart
 from engine.control.checks.row_check import RowCheck
 from engine.control.pauses import Pauses
-from engine.control.points import Points, label, points_of
+from engine.control.points import Points, absence, absent_stations, label, points_of
 from engine.control.spec import Spec
+from engine.errors import AbsentStationsError
 from engine.reading import Data, Layout, Table, read
 from engine.reading.sources.frames import as_matrix
 from engine.stats.arrays import Ints, Mask
+
+_SPELLED_OUT = 6  # stations in the code that a message offers; as many as its lists name
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +105,7 @@ def rows_of(
             rows = first_row + np.arange(len(matrix))
             return numbered(Points(matrix, rows), spec, rows)
     table = read(data, like=like)
+    _check_stations(table, spec, stations)
     points = points_of(table, stations, spec.out_of_service)
     if idle := [name for name in spec.out_of_service if name in stations]:
         assert isinstance(points.values, pl.DataFrame)
@@ -109,13 +113,30 @@ def rows_of(
         points = replace(points, values=points.values.with_columns(blanks))
     if isinstance(spec.subgroup, str):
         points = replace(points, groups=label(table, spec.subgroup, "form subgroups by"))
-    if spec.by and (spec.by in table.labels.columns or not spec.recognise_modes):
+    if spec.by and (not spec.recognise_modes or words.match_names([spec.by], table.labels.columns)):
         points = replace(points, modes=label(table, spec.by, "tell the modes apart"))
     if spec.condition:
         holds = spec.condition.holds(table)
         running, unsure = holds.fill_null(False).to_numpy(), holds.is_null().to_numpy()
         points = replace(points, running=running, unsure=unsure)
     return numbered(points, spec, points.rows + first_row - 1)
+
+
+def _check_stations(table: Table, spec: Spec, stations: list[str]) -> None:
+    """Raise an AbsentStationsError if the table could be judged without the stations it lacks."""
+    absent = absent_stations(table, stations, spec.out_of_service)
+    idle = [*spec.out_of_service, *absent]
+    if not absent or set(stations) <= set(idle):
+        return
+    if spec.condition:  # no row can be judged without that column, so it is the one to name
+        spec.condition.holds(table)
+    it = "it" if len(absent) == 1 else "them"
+    listed = repr(idle) if len(idle) <= _SPELLED_OUT else "error.stations"
+    raise AbsentStationsError(
+        f"{absence(table, stations, absent, 'the baseline')} To judge the others, take {it} out of "
+        f"service: baseline.without({listed}) in Python, or --without with the score command.",
+        absent,
+    )
 
 
 def numbered(points: Points, spec: Spec, rows: Ints) -> Points:

@@ -14,7 +14,7 @@ from engine.control import known, sensitivity
 from engine.control.checks import OPTIONAL
 from engine.control.kinds import KINDS
 from engine.control.running import Condition, Running, plain_condition, plain_settling
-from engine.control.stretches import Stretch, stretch_of, stretches_of
+from engine.control.stretches import Stretch, plain_reference, reference_stretches, stretches_of
 from engine.errors import FitError
 from engine.stats.gaussian.distances import LARGEST
 
@@ -31,7 +31,7 @@ class Spec:
     events_per_week: false events a week, in place of alpha.
     stations: the columns to watch; by default every station with enough readings.
     out_of_service: stations whose readings are ignored.
-    rows: the first and last row of the reference, counted from 1; by default all.
+    rows: the first and last row of the reference, from 1, or several such pairs; by default all.
     exclude_rows: rows to leave out of it, singly or as pairs of a first and a last.
     subgroup: a label column, or a size; there is then one score per subgroup.
     by: a label column; each of its values gets a chart of its own.
@@ -57,7 +57,7 @@ class Spec:
     events_per_week: float | None = None
     stations: tuple[str, ...] | None = None
     out_of_service: tuple[str, ...] = ()
-    rows: Stretch | None = None
+    rows: Stretch | tuple[Stretch, ...] | None = None
     exclude_rows: tuple[Stretch, ...] = ()
     subgroup: str | int | None = None
     by: str | None = None
@@ -90,6 +90,11 @@ class Spec:
     def point(self) -> str:
         """What a point of its chart is."""
         return "subgroup" if self.subgroup else "row"
+
+    @property
+    def stretches(self) -> tuple[Stretch, ...]:
+        """`rows` as pairs in order, whether it is one or several; empty if it is None."""
+        return () if self.rows is None else reference_stretches(self.rows)
 
     def changed(self, **choices: Any) -> "Spec":
         """A copy with other choices; None returns one to its default.
@@ -237,7 +242,7 @@ _PLAIN: dict[str, Callable[[Any], Any]] = {
     "events_per_week": sensitivity.checked_events,
     "stations": _names,
     "out_of_service": _names,
-    "rows": stretch_of,
+    "rows": plain_reference,
     "exclude_rows": stretches_of,
     "subgroup": _subgroup,
     "by": _by,

@@ -1,7 +1,7 @@
 """How a source is read: the user's choices, and everything inferred from the data."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict
 
 import msgspec
@@ -26,7 +26,7 @@ class ReadOptions(TypedDict, total=False):
     timezone: str | None
     stations: Sequence[str] | None
     labels: Sequence[str] | None
-    missing: Sequence[float] | None
+    missing: Sequence[float | str] | None
     units: Mapping[str, str] | None
     key: str | Sequence[str] | None
     value: str | Sequence[str] | None
@@ -54,16 +54,23 @@ class Options:
     key: tuple[str, ...] | None = None
     value: tuple[str, ...] | None = None
     grid: str | None = None
+    # The rest are no keywords. The first is where the heading of an earlier file ended, if the user
+    # had to say so; it is heeded only where it skips no readings.
+    usual_first_row: int | None = None
+    written_missing: tuple[str, ...] = ()  # codes that wait for the file's decimal mark
 
     @classmethod
     def of(cls, keywords: Mapping[str, Any]) -> "Options":
-        known = [option.name for option in fields(cls)]
+        known = list(ReadOptions.__annotations__)
         given = {name: value for name, value in keywords.items() if value is not None}
         for name, value in given.items():
             if name not in known:
                 raise ReadError(f"There is no option '{name}'; the options are {', '.join(known)}.")
             if name in ("time", "stations", "labels", "missing", "key", "value"):
                 given[name] = [value] if isinstance(value, str | int | float) else list(value)
+        if written := [code for code in given.get("missing", ()) if isinstance(code, str)]:
+            given["missing"] = [code for code in given["missing"] if not isinstance(code, str)]
+            given["written_missing"] = written
         try:
             return msgspec.convert(given, cls)
         except msgspec.ValidationError as error:
@@ -71,10 +78,18 @@ class Options:
 
     def after(self, earlier: "Options") -> "Options":
         """These options, with an earlier file's choices where they name no column or sheet."""
-        carried = ["encoding", "separator", "header_row", "first_row", "decimal", "time_format"]
+        carried = ["encoding", "separator", "header_row", "decimal", "time_format"]
         carried += ["date_order", "timezone", "missing", "grid"]
         unset = [name for name in carried if getattr(self, name) is None]
-        return replace(self, **{name: getattr(earlier, name) for name in unset})
+        return replace(
+            self,
+            usual_first_row=self.usual_first_row or earlier.usual_first_row or earlier.first_row,
+            **{name: getattr(earlier, name) for name in unset},
+        )
+
+    def without_line_numbers(self) -> "Options":
+        """For a later part of a file, as those that were chosen hold for its top alone."""
+        return replace(self, header_row=None, first_row=None, usual_first_row=None)
 
 
 @dataclass(frozen=True)
@@ -83,7 +98,7 @@ class Dialect:
 
     separator: str  # " " stands for any run of spaces and tabs
     header_row: int
-    first_row: int
+    first_row: int  # the line below the heading, even if the first readings were skipped
 
 
 @dataclass(frozen=True)
@@ -115,6 +130,9 @@ class Long:
     keys: tuple[str, ...]
     unit: str | None = None
     opc: tuple[str, ...] = ()  # its columns of OPC quality codes
+    qualified: bool = (
+        False  # a station is named by its column of values too, though it has one only
+    )
 
 
 @dataclass(frozen=True)

@@ -33,6 +33,7 @@ class OptionsRecord(Record, frozen=True):
     key: tuple[str, ...] | None = None
     value: tuple[str, ...] | None = None
     grid: str | None = None
+    usual_first_row: Count | None = None
 
 
 class DialectRecord(Record, frozen=True):
@@ -56,6 +57,7 @@ class LongRecord(Record, frozen=True):
     keys: tuple[str, ...]
     unit: str | None
     opc: tuple[str, ...] = ()
+    qualified: bool = False
 
 
 class GridRecord(Record, frozen=True):

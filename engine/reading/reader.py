@@ -13,6 +13,7 @@ import polars as pl
 
 from engine import words
 from engine.errors import AmbiguousError, NoRowsError, ReadError
+from engine.reading.columns.chosen import with_known_columns, with_units
 from engine.reading.incremental import NotStreamable, Reader
 from engine.reading.layout import Layout, Options, ReadOptions
 from engine.reading.names import unguarded
@@ -52,9 +53,11 @@ def read(data: Data, *, like: Layout | None = None, **options: Unpack[ReadOption
         matrix, names = as_matrix(data)
         usable = np.where(np.abs(matrix) < LARGEST, matrix, np.nan)
         values = pl.DataFrame(usable, schema=names, orient="row", nan_to_null=True)
-        return Table(values, layout=Layout(numbers=tuple(names)))
+        with naming(values, "the array"):
+            with_known_columns(chosen, names)
+        return with_units(Table(values, layout=Layout(numbers=tuple(names))), chosen.units)
     if len(items) == 1:
-        return unguarded(_whole(items[0], chosen, like))
+        return with_units(unguarded(_whole(items[0], chosen, like)), chosen.units)
     # A file that cannot settle its own date order borrows it from one that can.
     tables: dict[int, Table] = {}
     for last_chance in (False, True):
@@ -66,7 +69,8 @@ def read(data: Data, *, like: Layout | None = None, **options: Unpack[ReadOption
                 if last_chance:
                     raise
     names = distinct_names([_name(item) for item in items])
-    return unguarded(combined({name: tables[i] for i, name in enumerate(names)}, like.grid))
+    whole = combined({name: tables[i] for i, name in enumerate(names)}, like.grid)
+    return with_units(unguarded(whole), chosen.units, tables.values())
 
 
 def read_batches(
@@ -130,8 +134,8 @@ def _streamed(data: Data, like: Layout | None, options: ReadOptions) -> Iterator
     if len(items) != 1 or (isinstance(items[0], Path) and not items[0].is_file()):
         raise NotStreamable
     try:
-        with _reader(items[0], Options.of(options), like or Layout()) as reader:
-            yield from map(unguarded, reader.batches())
+        with _reader(items[0], chosen := Options.of(options), like or Layout()) as reader:
+            yield from (with_units(unguarded(batch), chosen.units) for batch in reader.batches())
     except (SeveralTables, OtherHeader):
         raise NotStreamable from None
 
@@ -213,8 +217,7 @@ def _sections(item: Item, options: Options, like: Layout) -> list[Table]:
         return []
     options = replace(options.after(like.options), encoding="utf_8")
     tables = [_whole(Upload(_name(item), first), options, like)]
-    # Line numbers that were chosen hold for the top of the file alone.
-    options = replace(options, header_row=None, first_row=None)
+    options = options.without_line_numbers()
     like = replace(tables[0].layout, options=options)
     for text in others:
         with suppress(NoRowsError):
@@ -247,4 +250,5 @@ def _whole(item: Item, options: Options, like: Layout) -> Table:
         )
     notes = list(dict.fromkeys(note for table in tables.values() for note in table.notes))
     table = side_by_side(tables, notes, like.grid)
+    options = replace(table.layout.options, time=options.time)
     return replace(table, layout=replace(table.layout, options=options))

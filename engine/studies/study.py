@@ -10,7 +10,7 @@ import polars as pl
 
 from engine.baseline.baseline import Baseline
 from engine.baseline.choice import Reference, choose_reference
-from engine.baseline.fitting import fit, own_rows, spec_of
+from engine.baseline.fitting import check_out_of_service, fit, own_rows, spec_of
 from engine.control import sensitivity
 from engine.control.points import labelled
 from engine.control.scheme import interleaved
@@ -109,9 +109,9 @@ class Study:
     def reference_in_doubt(self) -> bool:
         """Whether it is only a part of the table, and a third of the rows are out of control."""
         flagged, judged = self.scores["out_of_control"].sum(), self.scores["severity"].count()
-        return bool(
-            self.reference and self.reference.last < len(self.table) and flagged > judged / 3
-        )
+        reference = self.reference
+        is_part = reference and (reference.last < len(self.table) or reference.skipped)
+        return bool(is_part and flagged > judged / 3)
 
     def explain_event(self, position: int) -> Diagnosis:
         """Of the event at that position in `events`."""
@@ -213,13 +213,20 @@ def study(data: Data, *, spec: Spec | None = None, **choices: Any) -> Study:
     The keywords are those of `engine.fit`. Unless they say otherwise, alpha is 0.0027 or one
     false event a week, whichever is stricter, and station health is watched.
     """
-    table, spec = read(data), spec_of(spec, choices)
-    reference = Reference(*spec.rows, "your choice") if spec.rows else choose_reference(table, spec)
-    if spec.follow is None and not spec.rows:  # the whole file has had its say
-        spec = spec.changed(follow=reference.follows)
+    table, earlier, spec = read(data), spec, spec_of(spec, choices)
+    check_out_of_service(table, spec, earlier)
+    if spec.rows:
+        reference = Reference.of_choice(spec.stretches)
+    else:
+        reference = choose_reference(table, spec)
+        spec = spec.changed(
+            rows=(reference.first, reference.last),
+            exclude_rows=spec.exclude_rows + reference.skipped,
+            # The whole file has had its say.
+            follow=reference.follows if spec.follow is None else spec.follow,
+        )
     if spec.health is None:
         spec = spec.changed(health=True)
     if not (spec.alpha or spec.events_per_week or spec.subgroup):
         spec = spec.changed(alpha=sensitivity.quiet_alpha(sensitivity.rows_per_week(table.time)))
-    rows, excluded = (reference.first, reference.last), spec.exclude_rows + reference.skipped
-    return Study(fit(table, spec=spec, rows=rows, exclude_rows=excluded), table, reference)
+    return Study(fit(table, spec=spec, rows=spec.rows), table, reference)

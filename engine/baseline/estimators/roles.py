@@ -12,6 +12,7 @@ from engine.control.kinds import ANGLE, MEASURED, SAMPLE, SETTING, TOTAL, Role
 from engine.control.points import Points
 from engine.control.spec import Spec
 from engine.errors import FitError
+from engine.reading.suggestion import did_you_mean
 from engine.stats.arrays import Floats
 from engine.stats.limits.own import OwnTails
 from engine.stats.rounding import resolution
@@ -125,7 +126,7 @@ def _matched(asked: Iterable[str], stations: list[str], spec: Spec) -> dict[str,
     if absent := [name for name in asked if name not in found]:
         raise FitError(
             f"There is no station {words.names(absent)} among those that are watched: "
-            f"{words.names(stations)}."
+            f"{words.names(stations)}.{did_you_mean(absent, stations)}"
         )
     return found
 

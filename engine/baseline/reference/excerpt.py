@@ -1,6 +1,6 @@
 """A reference too large to hold: blocks of rows from all over it, read in one pass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -8,6 +8,7 @@ from typing import Unpack
 
 import numpy as np
 
+from engine.control.stretches import Stretch, stretches_of
 from engine.reading import Data, ReadOptions, Table, read, stream
 from engine.reading.columns.rows import typed_labels
 from engine.reading.table import stacked
@@ -17,6 +18,7 @@ _LARGE_BYTES = 32 * 1024**2
 _CELLS = 8_000_000  # at most; at least half as many are kept
 _ROWS_PER_STATION = 30
 _BLOCKS = 100
+OPEN_END = 2**53  # the last row of a stretch that runs to the end, which is not known yet
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,14 +29,16 @@ class Excerpt:
 
 
 def excerpt_of(
-    data: Data, span: tuple[int, int | None] | None = None, **options: Unpack[ReadOptions]
+    data: Data, stretches: Sequence[Stretch] = (), **options: Unpack[ReadOptions]
 ) -> Excerpt:
-    """All of it, unless it is one large file. Of that, only rows within `span` are kept."""
+    """All of it, unless it is one large file. Of that, only rows in any `stretches` are kept."""
     if isinstance(data, Excerpt):
         return data
     path = data[0] if isinstance(data, list) and len(data) == 1 else data
     if isinstance(path, str | Path) and _is_large(path):
-        return stream(path, partial(_thinned, span=span or (1, None)), **options)
+        return stream(
+            path, partial(_thinned, stretches=stretches_of(stretches or [(1, OPEN_END)])), **options
+        )
     table = read(data, **options)
     return Excerpt(table, 1 + np.arange(len(table)), len(table))
 
@@ -46,7 +50,7 @@ def _is_large(path: str | Path) -> bool:
         return False
 
 
-def _thinned(batches: Iterator[Table], span: tuple[int, int | None]) -> Excerpt:
+def _thinned(batches: Iterator[Table], stretches: Sequence[Stretch]) -> Excerpt:
     """Whenever too much is kept, every other block goes."""
     kept: list[tuple[Table, Ints]] = []
     length, stride = 0, 1
@@ -54,7 +58,7 @@ def _thinned(batches: Iterator[Table], span: tuple[int, int | None]) -> Excerpt:
         p = batch.values.width
         most = max(_CELLS // p, 2 * _ROWS_PER_STATION * p)
         rows, length = length + 1 + np.arange(len(batch)), length + len(batch)
-        wanted = partial(_wanted, span=span, block=most // _BLOCKS)
+        wanted = partial(_wanted, stretches=stretches, block=most // _BLOCKS)
         kept.append(_only(batch, rows, wanted(rows, stride)))
         while sum(len(own) for _, own in kept) > most:
             stride *= 2
@@ -66,9 +70,13 @@ def _thinned(batches: Iterator[Table], span: tuple[int, int | None]) -> Excerpt:
     return Excerpt(table, np.concatenate([own for _, own in kept]), length)
 
 
-def _wanted(rows: Ints, stride: int, span: tuple[int, int | None], block: int) -> np.ndarray:
-    inside = (rows >= span[0]) & (rows <= (span[1] or np.inf))
-    return inside & ((rows - span[0]) // block % stride == 0)
+def _wanted(rows: Ints, stride: int, stretches: Sequence[Stretch], block: int) -> np.ndarray:
+    """Every `stride`-th block of the stretches, laid end to end."""
+    firsts, lasts = np.array(stretches).T
+    own = np.maximum(firsts.searchsorted(rows, side="right") - 1, 0)
+    inside = (rows >= firsts[own]) & (rows <= lasts[own])
+    position = np.cumsum(lasts - firsts + 1)[own] - 1 - (lasts[own] - rows)
+    return inside & (position // block % stride == 0)
 
 
 def _only(table: Table, rows: Ints, keep: np.ndarray) -> tuple[Table, Ints]:

@@ -12,6 +12,7 @@ from engine.control.points import Points
 from engine.control.spec import Spec
 from engine.errors import FitError
 from engine.reading import Table
+from engine.reading.suggestion import did_you_mean
 from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.series.order import spread_blocks
 
@@ -54,11 +55,11 @@ def choose_stations(table: Table, chosen: Sequence[str] | None, *labels: object)
         names = [name for name in table.stations if name not in busy.values()]
     else:
         chosen = [chosen] if isinstance(chosen, str) else list(map(str, chosen))
-        found = words.match_names(chosen, [*table.stations, *table.labels.columns])
+        found = words.match_names(chosen, columns := [*table.stations, *table.labels.columns])
         if absent := [name for name in chosen if name not in found]:
             raise FitError(
                 f"The data has no station {words.names(absent)}; "
-                f"it has {words.names(table.stations)}."
+                f"it has {words.names(table.stations)}.{did_you_mean(absent, columns)}"
             )
         names = list(found.values())
     if not 0 < len(names) <= MOST_STATIONS:
@@ -74,6 +75,19 @@ def watched_stations(table: Table, spec: Spec) -> list[str]:
     asked = [*spec.drivers, *dict(spec.kinds)]
     found = words.match_names(asked, [*table.stations, *table.labels.columns]).values()
     return names + [name for name in dict.fromkeys(found) if name not in table.stations]
+
+
+def unknown_out_of_service(table: Table, names: Sequence[str]) -> str | None:
+    """A sentence on those of the stations to take out of service that the table does not have."""
+    found = words.match_names(
+        names, [*table.stations, *table.labels.columns, *table.layout.columns]
+    )
+    if not (absent := [name for name in names if name not in found]):
+        return None
+    return (
+        f"The data has no station {words.names(absent)} to take out of service; "
+        f"it has {words.names(table.stations)}.{did_you_mean(absent, table.stations)}"
+    )
 
 
 def usable(

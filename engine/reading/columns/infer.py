@@ -7,11 +7,13 @@ import polars as pl
 from engine import words
 from engine.errors import ReadError
 from engine.reading.cells import vocabulary
+from engine.reading.cells.codes import code_of
 from engine.reading.cells.numbers import to_numbers
 from engine.reading.columns import roles
+from engine.reading.columns.chosen import with_known_columns
 from engine.reading.columns.marks import number_notes, with_number_styles
 from engine.reading.layout import Clock, Layout, Long, Options
-from engine.reading.shape.long import find_long
+from engine.reading.shape.long import find_long, holds_several_quantities
 from engine.reading.shape.side_by_side import own_table
 from engine.reading.sources.raw import Raw
 from engine.reading.time.clock import find_clock, time_kind
@@ -22,7 +24,9 @@ from engine.reading.time.times import EPOCH_UNITS, to_times
 def infer(raw: Raw, options: Options, like: Layout) -> tuple[Layout, list[str]]:
     """The layout and its notes. `like` is how an earlier file of the same source was read."""
     sample = raw.sample
-    options = _with_known_columns(options, sample.columns)
+    options = with_known_columns(options, sample.columns)
+    if options.first_row and raw.dialect:
+        options = replace(options, usual_first_row=raw.dialect.first_row)
     known = words.match_names((*like.numbers, *like.labels), sample.columns)
     numbers = {known[name] for name in like.numbers if name in known}
     numbers |= {*(options.stations or ()), *(options.value or ())}
@@ -44,6 +48,7 @@ def infer(raw: Raw, options: Options, like: Layout) -> tuple[Layout, list[str]]:
     layout = Layout(options, raw.sheet, raw.dialect, tuple(sample.columns), clock=clock)
     plausible = [c for c in columns if c.name not in kinds and _can_be_numbers(c)]
     layout, doubtful = with_number_styles(layout, plausible, like)
+    layout = _with_written_codes(layout)
     parsed = {
         c.name: to_numbers(
             c, "," if c.name in layout.comma else ".", layout.suffixes.get(c.name, "")
@@ -92,25 +97,27 @@ def infer(raw: Raw, options: Options, like: Layout) -> tuple[Layout, list[str]]:
         notes += _label_notes({name: reasons[name] for name in labelled})
     units = {name: unit for name in stations if (unit := vocabulary.unit_in(name))}
     units |= {new: like.units[old] for old, new in known.items() if old in like.units}
-    units |= layout.suffixes | raw.units | (options.units or {})
+    units |= layout.suffixes | raw.units
+    chosen = options.units or {}
+    units |= {own: chosen[name] for name, own in words.match_names(chosen, stations).items()}
     units = {name: unit for name, unit in units.items() if name in stations}
     return replace(
         layout, numbers=tuple(stations), labels=tuple(labelled), units=units, long=long
     ), notes
 
 
-def _with_known_columns(options: Options, columns: list[str]) -> Options:
-    """The options with every column name as this source spells it."""
-    spelled = {}
-    for option in ("time", "stations", "labels", "key", "value"):
-        if names := getattr(options, option):
-            found = words.match_names(names, columns)
-            if absent := [name for name in names if name not in found]:
-                raise ReadError(
-                    f"it has no column {words.names(absent)}, only {words.names(columns, 12)}."
-                )
-            spelled[option] = tuple(found.values())
-    return replace(options, **spelled)  # type: ignore[arg-type]
+def _with_written_codes(layout: Layout) -> Layout:
+    """With the codes that were given as text among its options, read as the file's numbers are."""
+    options = layout.options
+    if not options.written_missing:
+        return layout
+    codes = []
+    for text in options.written_missing:
+        # A point is a decimal one, as in a program, unless the file has it between thousands.
+        comma = layout.comma and ("," in text or set(layout.grouped) & set(layout.comma))
+        codes.append(code_of(text, "," if comma else "."))
+    missing = (*(options.missing or ()), *codes)
+    return replace(layout, options=replace(options, missing=missing, written_missing=()))
 
 
 def _known_clock(
@@ -177,25 +184,26 @@ def _label_reasons(
 def _long_form(
     time: pl.Series, labels: pl.DataFrame, values: pl.DataFrame, options: Options, like: Layout
 ) -> tuple[Long | None, list[str]]:
-    keys = options.key
-    if keys is None and like.long:
-        found = words.match_names(
-            (*like.long.keys, *like.numbers), [*labels.columns, *values.columns]
-        )
-        if len(found) == len(like.long.keys) + len(like.numbers):
-            keys = tuple(found[name] for name in like.long.keys)
-            options = replace(
-                options, value=options.value or tuple(found[name] for name in like.numbers)
+    """How to pivot the file, if it is long, and its columns of readings.
+
+    It has the form of the earlier file, even if it lacks some of that one's readings.
+    """
+    keys, qualified = options.key, False
+    known = words.match_names(like.numbers, values.columns)
+    if keys is None and like.long and known:
+        found = words.match_names(like.long.keys, [*labels.columns, *values.columns])
+        if len(found) == len(like.long.keys):
+            keys = tuple(found.values())
+            qualified = like.long.qualified or (
+                len(known) == 1 and not options.value and holds_several_quantities(like.numbers)
             )
-    if (
-        keys is None
-        and like.numbers
-        and not like.long
-        and len(words.match_names(like.numbers, values.columns)) == len(like.numbers)
-    ):
+            options = replace(options, value=options.value or tuple(known.values()))
+    if keys is None and known and not like.long and 2 * len(known) >= len(like.numbers):
         return None, values.columns
     form = find_long(time, labels, values[list(options.value or values.columns)], keys)
-    return (form[0], list(options.value or form[1])) if form else (None, values.columns)
+    if not form:
+        return None, values.columns
+    return replace(form[0], qualified=qualified), list(options.value or form[1])
 
 
 def _clock_notes(clock: Clock, reason: str, options: Options) -> list[str]:

@@ -127,6 +127,15 @@ def _keys(time: pl.Series, labels: pl.DataFrame, valued: bool, width: int) -> tu
     return tuple(sorted(named, key=lambda name: (-distinct[name], not is_text(name)))[:1])
 
 
+def holds_several_quantities(values: Collection[str]) -> bool:
+    """Whether each of these columns of values makes stations of its own."""
+    return len(values) > 1 and not _are_typed(values)
+
+
+def _are_typed(values: Collection[str]) -> bool:
+    return all(_TYPED_VALUE.fullmatch(vocabulary.plain(name)) for name in values)
+
+
 def keys_of(table: Table) -> pl.Series:
     """What names the station, or the stations, of each row."""
     assert table.layout.long is not None
@@ -139,7 +148,7 @@ def trusted(table: Table, opc: Collection[str], tally: Tally) -> Table:
     """Without the readings marked as bad. `opc` are columns known to hold OPC codes."""
     long, values = table.layout.long, table.values
     assert long is not None
-    if all(_TYPED_VALUE.fullmatch(vocabulary.plain(name)) for name in values.columns):
+    if _are_typed(values.columns):
         values = values.select(pl.coalesce(pl.all()))
     long = replace(long, opc=opc_columns(table.labels, opc))
     if (bad := marked_bad(table.labels, long.opc)).any():
@@ -167,7 +176,7 @@ def split(table: Table) -> tuple[list[Trace], Table]:
     traces: list[Trace] = []
     names = distinct_names(
         [
-            f"{key} {name}" if values.width > 1 else key
+            f"{key} {name}" if values.width > 1 or long.qualified else key
             for key in groups["key"]
             for name in values.columns
         ]
@@ -202,7 +211,7 @@ def split(table: Table) -> tuple[list[Trace], Table]:
         f"The file is long: {words.count(len(table), 'row')} of {words.names(values.columns)} "
         f"became {words.count(len(traces), 'station')}, named by {words.names(long.keys)}."
     )
-    layout = replace(table.layout, units=units | (table.layout.options.units or {}))
+    layout = replace(table.layout, units=units)
     return traces, replace(
         table,
         labels=pl.DataFrame([labels[name] for name in shared]),

@@ -2,7 +2,7 @@
 
 import io
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import BinaryIO
 
 from engine.errors import NoRowsError
@@ -45,8 +45,8 @@ class GrowingText:
         if not (head := self.newline.join(lines)):
             raise NoRowsError("it is empty; export it again.")
         self._encoding = encoding or encoding_of(head)
-        if top:  # line numbers that were chosen hold for the top of the file alone
-            options = replace(options, header_row=None, first_row=None)
+        if top:
+            options = options.without_line_numbers()
         self.raw = _first_section(self.utf8(head), names, options)
         assert self.raw.dialect
         self._dialect = self.raw.dialect

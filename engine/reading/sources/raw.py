@@ -15,7 +15,14 @@ from engine.reading.layout import Dialect, Options
 from engine.reading.names import guarded, with_names
 from engine.reading.sources.opened import Opened
 from engine.reading.text import header
-from engine.reading.text.blocks import OVERFLOW, Body, head_lines, size_of, whole_lines_end
+from engine.reading.text.blocks import (
+    OVERFLOW,
+    Body,
+    head_lines,
+    line_start,
+    size_of,
+    whole_lines_end,
+)
 from engine.reading.text.sections import OtherHeader, section_starts
 
 _SAMPLE_ROWS = 5_000
@@ -80,8 +87,12 @@ def _of_text(file: BinaryIO, options: Options) -> Raw:
     lines = head_lines(file)
     found = header.find_header(as_text(lines), options)
     separator, notes = found.dialect.separator, list(found.notes)
-    start = sum(map(len, lines[: found.dialect.first_row - 1]))
-    if options.header_row is None and _has_a_table_above(lines, found):
+    start = line_start(file, options.first_row or found.dialect.first_row)
+    if (
+        options.header_row is None
+        and options.first_row is None
+        and _has_a_table_above(lines, found)
+    ):
         raise OtherHeader
     if not start and lines[0].startswith(BOM_UTF8):
         start = len(BOM_UTF8)

@@ -14,6 +14,7 @@ from engine.errors import ReadError
 from engine.reading import bounds
 from engine.reading.cells.vocabulary import is_number
 from engine.reading.sources.opened import Opened
+from engine.reading.suggestion import did_you_mean
 from engine.reading.text.blocks import size_of
 
 _PLENTY = 100  # numbers that make a sheet a table of readings rather than a cover page
@@ -28,7 +29,10 @@ def sheet_as_text(
         book = CalamineWorkbook.from_filelike(file)
         sheets = tuple(s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
         if chosen is not None and chosen not in sheets:
-            raise ReadError(f"it has no sheet {words.quoted(chosen)}, only {words.names(sheets)}.")
+            raise ReadError(
+                f"it has no sheet {words.quoted(chosen)}, only {words.names(sheets)}."
+                + did_you_mean([chosen], sheets)
+            )
         sheet = _fullest(book, [name for name in sheets if name == (chosen or usual)] or sheets)
         text = io.TextIOWrapper(out, "utf-8", errors="replace", newline="")
         if sheet is not None and sheet.height:

@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 import polars as pl
 
+from engine import words
+from engine.errors import NoRowsError
 from engine.reading import bounds
 from engine.reading.text.header import SPACED_FIELD
 
@@ -38,6 +40,19 @@ def head_lines(file: BinaryIO) -> list[bytes]:
             break
         lines.append(line)
     return lines
+
+
+def line_start(file: BinaryIO, first_row: int) -> int:
+    """The place of the first line of readings, whose number counts from 1."""
+    file.seek(0)
+    for passed in range(first_row):
+        start = file.tell()
+        if not _line(file):
+            raise NoRowsError(
+                f"its readings cannot start on line {first_row:,}, as it has only "
+                f"{words.count(passed, 'line')}; choose an earlier one."
+            )
+    return start
 
 
 def _line(file: BinaryIO) -> bytes:

@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
-from functools import lru_cache
 
 from engine import words
 from engine.errors import NoRowsError, ReadError
@@ -12,14 +11,11 @@ from engine.reading import bounds
 from engine.reading.cells import vocabulary
 from engine.reading.layout import Dialect, Options
 from engine.reading.names import guarded
+from engine.reading.text.heading import BODY_LINES, JUDGED_COLUMNS, Row, heading_length, is_value
 
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 SPACED_FIELD = r'"[^"]*"|\S+'
-_JUDGED_COLUMNS = 40  # enough to tell a line of data from a heading
-_BODY_LINES = 30
 _IGNITION = ["#NAMES"]  # opens a saved dataset, whose names are followed by types, not units
-
-Row = list[str]
 
 
 @dataclass(frozen=True)
@@ -41,7 +37,7 @@ def find_header(lines: list[str], options: Options) -> Header:
         raise ReadError("it holds HTML, XML, JSON or PDF, not a table; export it as CSV.")
     separator = _checked(options.separator) or _separator_of(lines)
     rows = _split_all(lines, separator)
-    first = _first_data_row(rows, options)
+    first = heading_length(rows, options)
     body = [row for row in rows[first:] if any(row)]
     if not body:
         raise NoRowsError("it has no rows of readings, only text or a header; export it again.")
@@ -51,7 +47,7 @@ def find_header(lines: list[str], options: Options) -> Header:
     else:
         names_at = options.header_row - 1
     names = _aligned(rows[names_at], body, width, separator) if names_at >= 0 else []
-    width = max(width, len(names)) if names else max(map(len, body[:_BODY_LINES]))
+    width = max(width, len(names)) if names else max(map(len, body[:BODY_LINES]))
     bounds.check_columns(width)
     names = _over_values(names + [""] * (width - len(names)), body[0])
     above = rows[names_at - 1] if names_at > 0 else []
@@ -64,11 +60,17 @@ def find_header(lines: list[str], options: Options) -> Header:
     notes *= separator != "," and width > 1
     if names_at < 0:
         notes.append("No line names the columns, so they are called x1, x2, ... from the left.")
-    if first > 1 or (first and names_at < 0):
+    start = options.first_row or first + 1
+    if start > 2 or (start > 1 and names_at < 0):
         named = (
             f"Column names are on line {names_at + 1}; readings" if names_at >= 0 else "Readings"
         )
-        notes.append(f"{named} start on line {first + 1}.")
+        notes.append(f"{named} start on line {start}.")
+    if start > first + 1:
+        notes.append(
+            f"Skipped {words.count(start - first - 1, 'line')} of readings above line {start}, as "
+            "chosen; that holds for this file only."
+        )
     if repeated := [name for name, n in Counter(names).items() if name and n > 1]:
         notes.append(f"Columns that share a name ({words.names(repeated)}) were told apart.")
     return Header(
@@ -112,9 +114,7 @@ def split(line: str, separator: str) -> Row:
 
 
 def _has_values(line: str) -> bool:
-    return any(map(_is_value, re.split(r"[,;\t|]", line[:500]))) and not re.search(
-        "[<{}:]\\D", line
-    )
+    return any(map(is_value, re.split(r"[,;\t|]", line[:500]))) and not re.search("[<{}:]\\D", line)
 
 
 def _split_all(lines: list[str], separator: str) -> list[Row]:
@@ -146,20 +146,20 @@ def _separator_of(lines: list[str]) -> str:
     Decimal commas make a comma cut equal rows too, but into scraps such as '5;12'.
     """
     filled = [line for line in lines if line.strip(" \t,;|") and not line.startswith("```")]
-    body = filled[len(filled) // 2 :][:: max(1, len(filled) // (2 * _BODY_LINES))]
+    body = filled[len(filled) // 2 :][:: max(1, len(filled) // (2 * BODY_LINES))]
 
     def merit(separator: str) -> float:
         rows = [split(line[:2000], separator) for line in body]
         widths = Counter(len(split(line, separator)) for line in body[:10])
         width, alike = widths.most_common(1)[0] if widths else (0, 0)
-        judged = [cell for row in rows for cell in row[:_JUDGED_COLUMNS] if cell]
+        judged = [cell for row in rows for cell in row[:JUDGED_COLUMNS] if cell]
         if not judged or (width < 2 and separator != ";"):
             return 0.0
-        clean = sum(_is_value(cell) or vocabulary.is_missing_word(cell) for cell in judged) / len(
+        clean = sum(is_value(cell) or vocabulary.is_missing_word(cell) for cell in judged) / len(
             judged
         )
         if width < 2:  # a single column, perhaps with decimal commas; then its name has none
-            return 1.2 if clean > 0.9 and "," not in filled[0] and not _is_value(filled[0]) else 0.0
+            return 1.2 if clean > 0.9 and "," not in filled[0] and not is_value(filled[0]) else 0.0
         if separator == " " and clean < 0.6 and body[-1].count(",") > 1:  # names such as Zone 1
             return 0.0
         tidiness = (0.1 + clean) * (0.5 + 0.5 * alike / widths.total())
@@ -171,88 +171,11 @@ def _separator_of(lines: list[str]) -> str:
     return max(merits, key=merits.__getitem__)
 
 
-@lru_cache(4096)
-def _is_value(cell: str) -> bool:
-    return vocabulary.is_value(cell)
-
-
-def _first_data_row(rows: list[Row], options: Options) -> int:
-    """The first line that looks like the body of the file, and is followed by more of the same."""
-    header_row = options.header_row or 0
-    if not 0 <= header_row <= len(rows):
-        raise ReadError(f"the header cannot be line {header_row}; give 1 to {len(rows)}, or 0.")
-    if options.first_row is not None:
-        if not header_row < options.first_row <= len(rows):
-            raise ReadError(f"the first row must be line {header_row + 1} to {len(rows)}.")
-        return options.first_row - 1
-    filled = [i for i in range(header_row, len(rows)) if any(rows[i])]
-    valued = [i for i in filled if any(map(_is_value, rows[i][:_JUDGED_COLUMNS]))]
-    if not valued:
-        return len(rows)
-    widths = Counter(len(rows[i]) for i in valued[len(valued) // 3 :])
-    width = max(widths, key=lambda w: widths[w] * min(w, 8))
-    full = [rows[i] for i in valued if len(rows[i]) == width]
-    body = full[len(full) // 2 :][:: max(1, len(full) // (2 * _BODY_LINES))]
-    judged = range(min(width, _JUDGED_COLUMNS))
-    timed = [j for j in judged if 2 * sum(vocabulary.is_time(row[j]) for row in body) >= len(body)]
-    kept = [j for j in judged if 2 * sum(_is_value(row[j]) for row in body) >= len(body)] or judged
-
-    def is_data(row: Row) -> bool:
-        at = [*row, *[""] * width]
-        if timed:
-            return vocabulary.is_time(at[timed[0]]) and (any(row[1:]) or len(row) == width)
-        good = sum(
-            _is_value(at[j])
-            or (bool(at[j]) and vocabulary.is_missing_word(at[j]) and not vocabulary.is_unit(at[j]))
-            for j in kept
-        )
-        text = sum(bool(at[j]) for j in kept) - good
-        return good > 0 and good >= text and 3 * len(row) > 2 * width
-
-    def is_heading(row: Row) -> bool:
-        return (
-            not is_data(row)
-            and 2 * sum(map(bool, row)) > width
-            and not re.match(vocabulary.TOTAL_WORD, row[0])
-        )
-
-    for at, i in enumerate(filled):
-        after = [rows[k] for k in filled[at + 1 : at + 7]]
-        titles = [row for row in after[:3] if is_heading(row) and not any(map(_is_value, row))]
-        headed = any(is_heading(rows[k]) for k in filled[max(0, at - 4) : at])
-        if not is_data(rows[i]) or (titles and not headed and any(map(is_data, after[1:]))):
-            continue
-        if (
-            options.header_row is None
-            and not headed
-            and not timed
-            and after
-            and _numbers_as_names(rows[i], after, list(kept))
-        ):
-            return filled[at + 1]
-        return i
-    return len(rows)
-
-
-def _numbers_as_names(row: Row, below: list[Row], numeric: list[int]) -> bool:
-    """Whether a first line of mostly numbers is a header: wavelengths, site codes or 0, 1, 2."""
-    own = [row[j] for j in numeric if j < len(row)]
-    if any(cell and not _is_value(cell) and not vocabulary.is_missing_word(cell) for cell in own):
-        return True
-    if not all(cell.isdigit() for cell in own if cell) or len(set(own)) < max(2, len(own)):
-        return False
-    fractions = [
-        not cell.isdigit() for line in below for cell in line if vocabulary.is_number(cell)
-    ]
-    order = [int(cell) for cell in own if cell]
-    return order == sorted(order) and sum(fractions) > 0.8 * len(fractions)
-
-
 def _names_row(above: list[Row], body: list[Row], width: int) -> int:
     """Of the lines just above the data, the one that names the most columns; -1 if none does."""
     if above and above[0][:1] in (["TOA5"], ["TOACI1"], _IGNITION) and len(above) > 1:
         return 1
-    used = sum(any(row[j] for row in body[:_BODY_LINES] if j < len(row)) for j in range(width))
+    used = sum(any(row[j] for row in body[:BODY_LINES] if j < len(row)) for j in range(width))
     best, most, run = -1, 0.0, 0
     for i in reversed([i for i, row in enumerate(above) if any(row)][-40:]):
         named = {cell for cell in above[i] if cell.strip("-=_#`: ")}
@@ -265,7 +188,7 @@ def _names_row(above: list[Row], body: list[Row], width: int) -> int:
                 break
             continue
         merit = min(len(named), used) / used + 0.6 * any(map(vocabulary.names_time, above[i][:3]))
-        merit -= 0.7 * _units_share(above[i]) + 0.3 * sum(map(_is_value, named)) / len(named)
+        merit -= 0.7 * _units_share(above[i]) + 0.3 * sum(map(is_value, named)) / len(named)
         merit += 1 - 0.01 * run - 0.3 * (abs(len(above[i]) - width) > 1)
         # Of two lines with the same names, as after a restart with no row between, the later holds.
         if merit > most and not (best >= 0 and sorted(above[i]) == sorted(above[best])):
@@ -289,7 +212,7 @@ def _aligned(names: Row, body: list[Row], width: int, separator: str) -> Row:
     while len(names) > width and not names[-1]:
         names.pop()
     if len(names) == width - 1 and all(row[-1] for row in body):
-        first = [row[0] for row in body[:_BODY_LINES]]
+        first = [row[0] for row in body[:BODY_LINES]]
         if separator == " " and re.match(vocabulary.CLOCK, body[0][min(1, len(body[0]) - 1)]):
             names.insert(1, "")  # one name over a date and a time
         elif (

@@ -41,7 +41,9 @@ def section_starts(text: bytes, names: Iterable[str]) -> list[int]:
 
 def sections(text: bytes, options: Options) -> list[bytes]:
     """A whole file in UTF-8, cut before each header that differs from the one before it."""
-    lines = text.split(b"\n", _FIRST_LINES + (options.first_row or 0))[:-1]
+    lines = text.split(b"\n", _FIRST_LINES + (options.first_row or options.usual_first_row or 0))[
+        :-1
+    ]
     top = [line.decode(errors="replace").strip("\ufeff\r") for line in lines]
     later = section_starts(text, header.find_header(top, options).columns)
     return [text[start:end] for start, end in pairwise([0, *later, len(text)])]
