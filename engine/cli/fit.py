@@ -29,10 +29,13 @@ from engine.control.kinds import KINDS
 )
 @click.option("--subgroup", help="A label column, or a size.")
 @click.option("--by", help="A label column; a chart per value.")
+@click.option("--recognise-modes", is_flag=True, help="Judge data that lacks the --by column too.")
+@click.option("--only", multiple=True, help="A station to watch; all are read. Repeat for each.")
 @click.option("--running", help="A condition such as 'speed > 10'.")
 @click.option("--settling", default="0", help="Rows, or a time such as 10m, after a start.")
 @click.option("--covariance", default="sample", help="sample or successive.")
 @click.option("--support", default=0.75, help="For robust: the share of rows in its raw subset.")
+@click.option("--weights", help="For chebyshev: a column of weights.")
 @click.option("--components", type=int, help="For pca; cross-validated if unset.")
 @click.option("--scale/--no-scale", default=True, help="For pca: standardise the stations.")
 @click.option("--robust/--no-robust", default=True, help="For pca: leave out outliers.")
@@ -70,11 +73,13 @@ from engine.control.kinds import KINDS
 @click.option("--health/--no-health", default=None, help="Drift, flat and dropout events.")
 @click.option("--on-delay", default=1, help="Rows out of control that make an alarm.")
 @click.option("--off-delay", default=5, help="Rows in control that an alarm bridges.")
+@click.option("--whole", is_flag=True, help="Hold all of a large file, as the pages do.")
 @with_reading_options
 def fit(
     files: tuple[Path, ...],
     output: Path,
     like: Path | None,
+    whole: bool,
     reading: dict[str, Any],
     **options: Any,
 ) -> None:
@@ -88,7 +93,7 @@ def fit(
         name: value for name, value in options.items() if source(name) != ParameterSource.DEFAULT
     }
     span = _span(given["rows"], "--rows") if "rows" in given else spec.rows
-    excerpt = excerpt_of(list(files), span, **reading)
+    excerpt = excerpt_of(engine.read(files, **reading) if whole else list(files), span, **reading)
 
     def closed(first: int, last: int | None) -> tuple[int, int]:
         return first, last or excerpt.length
@@ -104,6 +109,8 @@ def fit(
         given["checks"] = [_check(text) for text in given["checks"] if text != "none"]
     if "drivers" in given:
         given["drivers"] = [name for name in given["drivers"] if name != "none"]
+    if "only" in given:
+        given["stations"] = given.pop("only")
     if "kinds" in given:
         given["kinds"] = _by_station(given["kinds"], str.lower, "--kind", "KIND")
     if "deadband" in given:
