@@ -1,8 +1,8 @@
 """The open study's tables, baseline and scores, and the changes to how it is fitted."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import polars as pl
@@ -19,6 +19,7 @@ from engine.workspace import Contents, Readings, StudyFile
 if TYPE_CHECKING:
     from engine import Classifier
 
+T = TypeVar("T")
 # Choices that a baseline that follows cannot have.
 _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", "components")
 # By study, the results of the tab that showed it last. A reload takes over those that are slow.
@@ -44,7 +45,6 @@ class Work(Tab):
     def __init__(self, address: str = "", earlier: "Work | None" = None):
         super().__init__(address)
         self.memo = Memo()
-        self.remember = self.memo.remember
         self.hands_on_baseline = True  # a loaded one, to the next file that is opened
         if latest := earlier.memo if earlier else _LATEST.get(address):
             self.memo.take_over(latest, _SLOW)
@@ -53,6 +53,11 @@ class Work(Tab):
         super().refresh()
         if self.stored:
             _LATEST[self.address] = self.memo
+
+    def remember(
+        self, name: str, inputs: object, compute: Callable[[], T], doing: str | None = "Working"
+    ) -> T:
+        return self.memo.remember(name, inputs, compute, doing)
 
     @property
     def spec(self) -> Spec:
@@ -76,13 +81,15 @@ class Work(Tab):
     @property
     def loaded(self) -> Baseline | None:
         """The baseline that is used in place of a fitted one."""
-        file = self.contents.baseline
-        return file and self.remember("loaded", file, lambda: engine.load(content_of(file)), None)
+        if not (file := self.contents.baseline):
+            return None
+        return self.remember("loaded", file, lambda: engine.load(content_of(file)), None)
 
     @property
     def classifier(self) -> "Classifier | None":
-        file = self.contents.classifier
-        return file and self.remember(
+        if not (file := self.contents.classifier):
+            return None
+        return self.remember(
             "kept classifier", file, lambda: engine.load_classifier(content_of(file)), None
         )
 

@@ -37,12 +37,17 @@ def section(work: Work, table: Table, study: Study | None) -> None:
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
         action = ui.choice("Drag over the traces to", [_SET, _ADD, _EXCLUDE], "drag")
-        st.button("Undo", on_click=work.undo, disabled=not work.history, icon=":material/undo:")
+        st.button(
+            "Undo",
+            on_click=work.undo,
+            disabled=work.locked or not work.history,
+            icon=":material/undo:",
+        )
         chosen = work.spec.rows or work.spec.exclude_rows
         st.button(
             "Choose for me",
             on_click=lambda: work.change(rows=None, exclude_rows=None),
-            disabled=not chosen,
+            disabled=work.locked or not chosen,
             type="tertiary",
         )
         if study:
@@ -65,7 +70,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
     figure = work.remember(
         "traces", (table, shaded, suspects), lambda: stacked_traces(table, shaded, suspects)
     )
-    ui.chart(figure, f"reference {work.version}", dragged, "box")
+    ui.chart(figure, f"reference {work.version}", None if work.locked else dragged, "box")
     with st.container():  # a fixed place, so that nothing below it is rebuilt
         if missed := st.session_state.pop(_MISSED, None):
             st.info(ui.literal(f"{missed} Drag over shaded rows."), icon=":material/info:")

@@ -48,7 +48,7 @@ def form(work: Work, table: Table, study: Study | None) -> None:
         1.0,
         "%.3g",
         placeholder="Needs times",
-        **_bound(work, "events_per_week") | {"disabled": work.locked or table.time is None},
+        **_bound(work, "events_per_week", disabled=table.time is None),
     )
     _further_checks(work)
     with st.expander(
@@ -172,6 +172,7 @@ def _bound(
     choice: str,
     read: Callable[[Any], object] = lambda value: value,
     resets: tuple[str, ...] = (),
+    disabled: bool = False,
 ) -> dict[str, Any]:
     """The keywords that make a widget set this choice. Left empty, it gives the default."""
     key = f"fit {choice} {work.version}"
@@ -181,4 +182,4 @@ def _bound(
         value = None if value in (None, "", []) else read(value)
         work.change(**{choice: value}, **dict.fromkeys(resets))
 
-    return {"key": key, "on_change": changed, "disabled": work.locked}
+    return {"key": key, "on_change": changed, "disabled": disabled or work.locked}

@@ -55,6 +55,7 @@ def fields(work: Work, table: Table, stretches: Sequence[tuple[int, int]]) -> No
             on_click=lambda: draft.lines.append(_Line()),
             type="tertiary",
             icon=":material/add:",
+            disabled=work.locked,
         )
 
 
@@ -75,8 +76,9 @@ def _draw(work: Work, table: Table, draft: _Draft, line: _Line) -> None:
                 placeholder=f"{end} row" if table.time is None else f"{end} row, or a time",
                 label_visibility="visible" if number == 1 else "collapsed",
                 width=_WIDTH,
+                disabled=work.locked,
             )
-        if len(draft.lines) > 1:
+        if len(draft.lines) > 1 and not work.locked:
             st.button(
                 "Remove",
                 key=f"remove {line.key}",

@@ -1,13 +1,16 @@
 """A field for each inference about a file. An empty field leaves the inference to the reader."""
 
+from dataclasses import replace
 from typing import Any
 
 import streamlit as st
 
 from dashboard import ui
-from dashboard.work import Files, Work
-from engine import Table
-from engine.reading import ORDER_WORDS, SEPARATORS, Layout, duration
+from dashboard.studies import opening
+from dashboard.work import Work
+from engine import ReadError, Table
+from engine.reading import ORDER_WORDS, SEPARATORS, Layout, Options, duration, missing_codes
+from engine.workspace import Readings
 
 _NONE = "(none)"
 _ENCODINGS = [
@@ -23,8 +26,8 @@ _ENCODINGS = [
 ]
 
 
-def form(work: Work, source: Files, table: Table | None) -> None:
-    layout, given = table.layout if table else Layout(), source.options
+def form(work: Work, readings: Readings, table: Table | None) -> None:
+    layout, given = table.layout if table else Layout(), readings.keywords
     dialect, clock, long = layout.dialect, layout.clock, layout.long
     values: dict[str, Any] = {}
 
@@ -126,29 +129,18 @@ def form(work: Work, source: Files, table: Table | None) -> None:
         with st.container(horizontal=True):
             apply = st.form_submit_button("Read again", type="primary")
             reset = st.form_submit_button("Back to automatic", type="tertiary")
-    if apply:
-        try:
-            values["missing"] = (
-                [
-                    float(x)
-                    for x in missing.replace(";", " ").replace(", ", " ").split()
-                    if x != "none"
-                ]
-                if missing.strip()
-                else None
-            )
-            pairs = (part.rsplit("=", 1) for part in units.split(";") if part.strip())
-            values["units"] = {name.strip(): unit.strip() for name, unit in pairs} or None
-        except ValueError:
-            ui.problem(
-                ValueError(
-                    "Write missing values like -999 9999, and units like Flow = m³/h; Level = %."
-                )
-            )
-            return
-    if apply or reset:
-        source.options = {
-            name: value for name, value in values.items() if value is not None and apply
-        }
-        work.open(source)
-        st.rerun()
+    with ui.outcome("reading"):
+        if apply:
+            values["missing"] = missing_codes(missing) if missing.strip() else None
+            values["units"] = _units_in(units)
+        if apply or reset:
+            options = Options.of(values if apply else {})
+            opening.read_again(work, replace(readings, options=options))
+            st.rerun()
+
+
+def _units_in(text: str) -> dict[str, str] | None:
+    pairs = [part.rpartition("=") for part in text.split(";") if part.strip()]
+    if not all(name.strip() for name, _, _ in pairs):
+        raise ReadError("Write each station with its unit, like Flow = m³/h; Level = %.")
+    return {name.strip(): unit.strip() for name, _, unit in pairs} or None

@@ -1,11 +1,11 @@
 """The top of a page about a study: its title, the file that it shows, and the study's menu."""
 
-from pathlib import Path
+from dataclasses import replace
 
 import streamlit as st
 
 from dashboard import access, ui
-from dashboard.studies import actions, repeating
+from dashboard.studies import actions, opening, repeating
 from dashboard.work import Work, content_of, current
 from engine import words
 from engine.reading import distinct_names
@@ -28,7 +28,7 @@ def draw(title: str, *, first_only: bool = False) -> Work:
     with ui.outcome("study"):
         notices(work)
         if action == _REPEAT:
-            repeating.dialog(work)
+            repeating.dialog(repeating.recipe_of(work))
         elif stored:
             actions.do(action, stored)
     return work
@@ -52,13 +52,9 @@ def notices(work: Work) -> None:
         if changed := [file.name for file in readings.files if file.has_changed]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 ui.say(f"{words.names(changed)} has changed in its folder since it was opened.")
-                st.button(
-                    "Read it as it is now",
-                    f"changed {readings.number}",
-                    on_click=_as_it_is_now,
-                    args=(work, readings),
-                    disabled=work.locked,
-                )
+                key = f"changed {readings.number}"
+                if st.button("Read it as it is now", key, disabled=work.locked):
+                    _as_it_is_now(work, readings)
 
 
 def _file(work: Work, first_only: bool) -> None:
@@ -87,11 +83,7 @@ def _file(work: Work, first_only: bool) -> None:
     )
 
 
-@ui.errors_shown()
 def _as_it_is_now(work: Work, readings: Readings) -> None:
-    def now(file: StudyFile) -> StudyFile:
-        if not file.has_changed:
-            return file
-        return StudyFile.of(Path(content_of(file)))
-
-    work.amend(readings, files=tuple(map(now, readings.files)))
+    files = (StudyFile.of(content_of(f)) if f.has_changed else f for f in readings.files)
+    opening.read_again(work, replace(readings, files=tuple(files)))
+    st.rerun()

@@ -14,7 +14,7 @@ from dashboard.tab import studies, tell_what_was_dropped
 from dashboard.work import Work
 from engine import AmbiguousError, Baseline, Spec
 from engine.reading import Upload
-from engine.workspace import Contents, Readings, Saved, StudyFile, import_study, is_study
+from engine.workspace import Contents, Readings, Saved, StudyFile, import_study, is_study, read_anew
 
 Given = Sequence[Upload | Path]
 _PAGES = {"classes": "classify", "groups": "compare", "records": "patterns"}  # by use of files
@@ -100,6 +100,36 @@ def score(work: Work, given: Given) -> None:
     work.edit(lambda latest: latest.adding(readings))
     work.show(work.contents.readings[-1].number)
     work.focus = work.window = None
+
+
+def read_again(work: Work, readings: Readings) -> None:
+    """With the options or the files of these `readings`, keeping every choice that still applies.
+
+    If the file could be read and now cannot, the error is raised and nothing changes.
+    """
+    [earlier] = [one for one in work.contents.readings if one.number == readings.number]
+    before = None
+    with suppress(engine.ReadError):
+        before = work.as_read(earlier)
+    trial = Work(earlier=work)
+    trial.contents = work.contents
+    try:
+        after = trial.as_read(readings)
+    except engine.ReadError:
+        if before is not None:
+            raise
+        work.amend(earlier, files=readings.files, options=readings.options)
+        return
+    told: list[str] = []
+
+    def carried(latest: Contents) -> Contents:
+        contents, told[:] = read_anew(latest, readings, before, after)
+        return contents
+
+    work.edit(carried)
+    work.memo = trial.memo
+    work.look_afresh()
+    ui.confirm(" ".join([f"{readings.name} was read again.", *told]), "study")
 
 
 @ui.errors_shown()

@@ -1,7 +1,7 @@
 """What is being scored against what, and ways to change that."""
 
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 import streamlit as st
 
@@ -63,6 +63,10 @@ def needed_study(work: Work) -> Study:
         _offer_without(work, error.stations)
     except StationwatchError as error:
         ui.problem(error)
+    return _without_study(work)
+
+
+def _without_study(work: Work) -> NoReturn:
     with st.container(horizontal=True, vertical_alignment="center"):
         _ways_back(work, "secondary")
         if not work.locked:
@@ -101,13 +105,19 @@ def _out_of_service(work: Work, study: Study) -> None:
     idle = [name for name in work.spec.out_of_service if name in stations]
     if st.session_state.get(key) != idle:
         st.session_state[key] = idle
+
+    def changed() -> None:
+        window = work.window
+        work.change(out_of_service=st.session_state[key])
+        work.window = window
+
     count = f" ({len(idle)})" if idle else ""
     with st.popover(f"Out of service{count}", icon=":material/build:", type="tertiary"):
         st.multiselect(
             "Judge the rows without these stations",
             stations,
             key=key,
-            on_change=lambda: work.change(out_of_service=st.session_state[key]),
+            on_change=changed,
             disabled=work.locked,
         )
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from engine.cli import classify, fit, inspect, monitor, report, score, watch
+from engine.cli import classify, fit, inspect, monitor, report, score, study, watch
 from engine.errors import StationwatchError
 
 _BAD_INPUT, _FAILED, _INTERRUPTED = 2, 3, 130
@@ -21,7 +21,7 @@ def commands() -> click.Group:
         classify.train,
         classify.classify,
     ]
-    every += [monitor.monitor, watch.watch, watch.events, watch.backup]
+    every += [study.study, monitor.monitor, watch.watch, watch.events, watch.backup]
     return click.Group(
         commands=every, help="Is the process in control, and which station is wrong?"
     )

@@ -17,6 +17,7 @@ from .studies.contents import Marks as Marks
 from .studies.contents import Readings as Readings
 from .studies.contents import StudyFile as StudyFile
 from .studies.quota import quota as quota
+from .studies.rereading import read_anew as read_anew
 from .studies.studies import EVERYONE as EVERYONE
 from .studies.studies import LONGEST_NAME as LONGEST_NAME
 from .studies.studies import Saved as Saved

@@ -66,9 +66,9 @@ def export_study(studies: Studies, study: str, out: IO[bytes]) -> None:
         archive.writestr(_INDEX, _FORMAT.encode(index))
 
 
-def is_study(content: bytes) -> bool:
-    """Whether these are the bytes of an exported study."""
-    with suppress(*_DAMAGE), zipfile.ZipFile(io.BytesIO(content)) as archive:
+def is_study(source: Path | bytes) -> bool:
+    """Whether that file is an exported study."""
+    with suppress(OSError, *_DAMAGE), _zip(source) as archive:
         return _INDEX in archive.namelist()
     return False
 
@@ -77,7 +77,7 @@ def import_study(studies: Studies, source: Path | bytes) -> Saved:
     """Make a named study of an exported one. It gets no file but those that the export holds."""
     try:
         with (
-            zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source) as archive,
+            _zip(source) as archive,
             tempfile.TemporaryDirectory() as scratch,
         ):
             require(archive.getinfo(_INDEX).file_size <= _LARGEST_INDEX, "its index is too large")
@@ -114,6 +114,10 @@ def safe_name(name: str) -> str:
     '__line 3_ oven_'
     """
     return _UNSAFE.sub("_", name) or "_"
+
+
+def _zip(source: Path | bytes) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
 
 
 def _copied(source: IO[bytes], target: IO[bytes]) -> tuple[str, int]:

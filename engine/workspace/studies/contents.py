@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ from engine import words
 from engine.control.spec import Spec
 from engine.control.stretches import Stretch
 from engine.errors import WorkspaceError
-from engine.reading import Options, Upload
+from engine.reading import Options, ReadOptions, Upload
 from engine.reading.reader import naming
 
 UNDO_STEPS = 100  # all are written with every change
@@ -32,7 +32,7 @@ class StudyFile:
     def of(cls, file: Upload | Path) -> "StudyFile":
         """A copy of it, unless it is a file of more than `LARGEST_COPY` bytes."""
         if isinstance(file, Upload):
-            assert isinstance(data := file.data, bytes)
+            data = file.data if isinstance(file.data, bytes) else file.data.read_bytes()
             return cls(file.name, len(data), hashlib.sha256(data).hexdigest(), content=data)
         with naming(file):
             if (found := file.stat()).st_size > LARGEST_COPY:
@@ -69,8 +69,10 @@ class Readings:
     @property
     def keywords(self) -> dict[str, Any]:
         """The options that were chosen, as `engine.read` takes them."""
-        chosen = {name: value for name, value in asdict(self.options).items() if value is not None}
-        return {name: list(v) if isinstance(v, tuple) else v for name, v in chosen.items()}
+        given = {name: getattr(self.options, name) for name in ReadOptions.__annotations__}
+        return {
+            n: list(v) if isinstance(v, tuple) else v for n, v in given.items() if v is not None
+        }
 
 
 @dataclass(frozen=True)
