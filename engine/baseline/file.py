@@ -39,7 +39,9 @@ class SpecRecord(Record, frozen=True):
     events_per_week: float | None
     stations: tuple[str, ...] | None
     out_of_service: tuple[str, ...]
-    rows: tuple[Row | tuple[Row, Row], ...] | None  # a first and a last row, or such pairs
+    # A first and a last row, or such pairs, which `Spec` checks. As the union of a bounded number
+    # and a pair, it would make msgspec 0.23 crash the garbage collector.
+    rows: tuple[Any, ...] | None
     exclude_rows: tuple[tuple[Row, Row], ...]
     subgroup: str | int | None
     by: str | None
@@ -135,6 +137,7 @@ class BaselineRecord(Record, frozen=True):
 def fields_of(record: BaselineRecord) -> dict[str, Any]:
     """Those of the `Baseline`. Raises a ValueError if they do not fit together."""
     spec = Spec(**msgspec.structs.asdict(record.spec))
+    converted(spec.stretches, list[tuple[Row, Row]])  # raises if one is out of range
     charts = tuple(map(chart_record.chart_of, record.charts))
     charted = {name for chart in charts for name in chart.stations}
     require(charts and sorted(charted) == sorted(record.stations), "its stations differ")

@@ -186,3 +186,13 @@ def test_fit_takes_each_stations_role_and_score_writes_expected_values(run, tmp_
     assert written.height == 800 and written[:400, 1:5].equals(baseline.expected(path))
     for wrong in ("fit x.csv -o b.json --deadband c=wide", "score b.json x.csv --expected x.csv"):
         assert run(wrong).returncode == 2
+
+
+def test_fit_takes_several_stretches_and_times_and_names_an_idle_exclusion(run, tmp_path):
+    said = run("fit oven.csv -o b.json --rows 1:200 --rows 2026-03-04..2026-03-04 --exclude 300")
+    assert "Excluding row 300 changes nothing" in said.stdout
+    assert engine.load(tmp_path / "b.json").reference == [(1, 200), (577, 864)]
+    run("fit oven.csv -o c.json --rows 2001: --rows :300 --missing -1,00")
+    baseline = engine.load(tmp_path / "c.json")
+    assert baseline.reference == [(1, 300), (2_001, 2_016)]
+    assert baseline.layout.options.missing == (-1,)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
+import numpy as np
 import polars as pl
 
 from engine.errors import ReadError
@@ -14,6 +15,7 @@ from engine.reading.layout import Options
 JUDGED_COLUMNS = 40  # enough to tell a line of data from a heading
 BODY_LINES = 30  # enough to show what a line of data looks like
 _EVEN_STEPS = 1.25  # the longest step over the shortest; wavelengths are rounded
+_MANY_STEPS = 5  # fewer readings may be nearly even by chance, so those have to be exactly so
 
 Row = list[str]
 
@@ -79,11 +81,15 @@ def _numbers_columns(row: Row, below: list[Row]) -> bool:
 
     def rises_evenly(line: Row) -> bool:
         steps = to_numbers(pl.Series(line, dtype=pl.String)).drop_nulls().diff()[1:].to_numpy()
-        return len(steps) > 1 and bool(0 < steps.max() <= _EVEN_STEPS * steps.min())
+        if len(steps) < 2 or steps.min() <= 0:
+            return False
+        if len(steps) < _MANY_STEPS:
+            return bool(np.allclose(steps, steps[0]))
+        return bool(steps.max() <= _EVEN_STEPS * steps.min())
 
     if any(map(vocabulary.is_time, row)):
         return False
-    return rises_evenly(row) and not any(map(rises_evenly, below))
+    return rises_evenly(row) and 2 * sum(map(rises_evenly, below)) < len(below)
 
 
 def _first_data_row(rows: list[Row], chosen_header: int | None) -> int:

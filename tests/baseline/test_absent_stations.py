@@ -1,0 +1,102 @@
+"""A later file that lacks some of a baseline's stations."""
+
+import pickle
+
+import numpy as np
+import polars as pl
+import pytest
+
+import engine
+from benchmarks import simulated
+
+
+def plant(seed, n=900):
+    x = simulated.rows(np.random.default_rng(seed), n, 5, phi=0.5)
+    return simulated.timed(x).with_columns(
+        total=pl.col("x1") + pl.col("x2"),
+        product=pl.Series(["a", "b"]).gather(np.arange(n) // 50 % 2),
+    )
+
+
+def faulty():
+    return plant(2).with_columns(pl.col("x4") + 9 * (pl.int_range(pl.len()) >= 800))
+
+
+@pytest.mark.parametrize(
+    "choices",
+    [
+        *({"method": name} for name in ("auto", "classical", "robust", "chebyshev", "pca")),
+        {"follow": True},
+        {"follow": True, "drivers": "x2"},
+        {"drivers": "x2"},
+        {"drivers": "x3"},
+        {"by": "product"},
+        {"by": "product", "recognise_modes": True},
+        {"subgroup": 5},
+        {"running": "x3 > -2"},
+        {"checks": ["mewma"]},
+        {"kinds": {"x2": "sample"}, "deadband": {"x2": 0.1}},
+    ],
+    ids=str,
+)
+def test_the_other_stations_are_judged(choices):
+    baseline = engine.fit(plant(1).write_csv(), **choices)
+    table = baseline.read(faulty().drop("x2").write_csv())
+    for attempt in (baseline.score, baseline.expected, lambda t: engine.Study(baseline, t).verdict):
+        with pytest.raises(engine.AbsentStationsError, match=r"without\(\['x2'\]\)") as caught:
+            attempt(table)
+    study = engine.Study(baseline.without(caught.value.stations), table)
+    assert study.scores.equals(study.baseline.score(faulty().write_csv()))
+    assert study.verdict.state != "in control" and "'x2'" in study.verdict.detail
+    assert study.events["suspects"][0].to_list() == study.explain_event(0).suspects == ["x4"]
+    assert "x2" not in study.events["suspects"].explode()
+    assert abs(study.baseline.expected(table)["x4"][-15:].mean()) < 2
+    assert b"x4" in engine.make_report(study).to_html()
+
+
+def test_the_error_keeps_stations_that_are_out_of_service_already_and_crosses_processes():
+    with pytest.raises(engine.AbsentStationsError, match=r"\['x1', 'x2', 'x3'\]") as caught:
+        engine.fit(plant(1)).without("x1").score(plant(2).drop("x2", "x3"))
+    assert pickle.loads(pickle.dumps(caught.value)).stations == ["x2", "x3"]
+
+
+@pytest.mark.parametrize(
+    ("choices", "kept", "message"),
+    [
+        ({"stations": ["x1", "x2"]}, ["x3"], "no station 'x1' and 'x2'"),
+        ({"running": "x3 > -2"}, ["x1", "x2"], "no column 'x3' to tell whether the process runs"),
+    ],
+)
+def test_nothing_is_offered_where_it_would_not_help(choices, kept, message):
+    with pytest.raises(engine.StationwatchError, match=message) as caught:
+        engine.fit(plant(1), **choices).score(plant(2)[kept])
+    assert not isinstance(caught.value, engine.AbsentStationsError)
+
+
+def test_a_wide_file_stays_wide_without_a_column():
+    frame = pl.concat(plant(seed).with_columns(machine=pl.lit(f"M{seed}")) for seed in (1, 2))
+    baseline = engine.fit(engine.read(frame.write_csv(), key=[]), "classical")
+    table = baseline.read(frame.drop("x2").write_csv())
+    assert table.stations == ["x1", "x3", "x4", "x5", "total"]
+
+
+def test_a_long_file_without_a_tag_or_a_quantity_is_judged_on_the_rest():
+    def long(frame):
+        parts = {"north": ("x1", "x2"), "south": ("x4", "x3"), "west": ("x5", "total")}
+        return pl.concat(
+            frame.select("time", site=pl.lit(site), NO2=a, O3=b) for site, (a, b) in parts.items()
+        )
+
+    baseline, later = engine.fit(long(plant(1)).write_csv()), long(faulty())
+    for lacking, silent in (
+        (later.drop("O3"), "'north O3'"),
+        (later.filter(pl.col("site") != "west"), "'west NO2'"),
+    ):
+        table = baseline.read(lacking.write_csv())
+        study = engine.Study(baseline, table)
+        assert ["south NO2"] in study.events["suspects"].to_list()
+        assert silent in study.verdict.detail + " ".join(study.events["summary"])
+        idle = [name for name in baseline.stations if name not in table.stations]
+        assert engine.Study(baseline.without(idle), table).explain_event(0).suspects == [
+            "south NO2"
+        ]
