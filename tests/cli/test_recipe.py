@@ -54,10 +54,8 @@ def studied(first, spec=None, loaded=None, scored=()):
         fitted = own.baseline
     studies = [own, *(Study(own.latest_baseline, read(one, fitted.layout)) for one in scored)]
     for i, reading in enumerate([first, *scored]):
-        if idle := [*spec.out_of_service, *reading.without]:
-            studies[i] = replace(studies[i], baseline=studies[i].baseline.without(idle))
-        elif first.without:
-            studies[i] = replace(studies[i], baseline=studies[i].baseline.without([]))
+        idle = [*spec.out_of_service, *reading.without]
+        studies[i] = replace(studies[i], baseline=studies[i].baseline.without(idle))
     return Recipe(first, spec, fitted, loaded, scored, own.is_phase_one), studies
 
 
@@ -230,10 +228,11 @@ def test_a_comment_says_that_the_reference_has_phase_one_limits():
 
 def test_a_comment_says_that_a_station_cannot_be_put_back():
     engine.fit("oven.csv", rows=(1, 800)).without(ZONE(5)).save("old.json")
-    check(*studied(OVEN, loaded="old.json"))
-    recipe, studies = studied(OVEN, Spec(out_of_service=[ZONE(1)]), "old.json")
-    check_python(recipe, studies)
-    assert "back in service" in recipe.commands()
+    check(*studied(OVEN, Spec(out_of_service=[ZONE(5)]), "old.json"))
+    for idle in ([ZONE(1)], []):
+        recipe, studies = studied(OVEN, Spec(out_of_service=idle), "old.json")
+        check_python(recipe, studies)
+        assert "back in service" in recipe.commands()
 
 
 def test_a_comment_names_a_column_that_is_not_in_the_file():

@@ -40,7 +40,7 @@ class Recipe:
     """A study's files and choices.
 
     first: the table that the baseline is fitted to, or that a loaded one judges first.
-    spec: what the user chose. Its `out_of_service` is applied after the fit, in place of any
+    spec: what the user chose. Its `out_of_service` is applied after the fit, in place of the
         stations that a loaded baseline has out.
     fitted: what `engine.study` fitted with the other choices, or the baseline that was loaded.
     loaded: the name of a baseline file that is used in place of a fit.
@@ -62,9 +62,10 @@ class Recipe:
         if any(_looks_pasted(name) for one in self._readings for name in one.files):
             imports.insert(0, "from pathlib import Path")
         # Later files go on from the first study as it was before stations were taken out.
-        origin = "full" if self.spec.out_of_service else "study"
+        is_changed = set(self.spec.out_of_service) != set(self.fitted.spec.out_of_service)
+        origin = "full" if is_changed else "study"
         first = [*self._column_notes(), *self._first_study(origin)]
-        if self.spec.out_of_service:
+        if is_changed:
             baseline = f"{origin}.baseline.without({literal(self._idle(self.first))})"
             first.append(call("study = engine.Study", [baseline, "table", f"{origin}.reference"]))
         blocks = [*imports, "\n".join([*first, _printed("study")])]
@@ -74,7 +75,7 @@ class Recipe:
                 f"study_{number}",
                 f"{origin}.latest_baseline",
             )
-            if self.spec.out_of_service or reading.without or self.first.without:
+            if is_changed or reading.without or self.first.without:
                 baseline += f".without({literal(self._idle(reading))})"
             lines = [
                 _read(table, reading, like=f"{origin}.baseline.layout"),
@@ -110,8 +111,7 @@ class Recipe:
 
     def _idle(self, reading: Reading) -> list[str]:
         """Every station that this table is scored without."""
-        out = self.spec.out_of_service or self.fitted.spec.out_of_service
-        return list(dict.fromkeys([*out, *reading.without]))
+        return list(dict.fromkeys([*self.spec.out_of_service, *reading.without]))
 
     def _first_study(self, name: str) -> list[str]:
         """Python that leaves `table`, and under `name` its study by the baseline as it came."""

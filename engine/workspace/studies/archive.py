@@ -16,9 +16,9 @@ from engine.errors import FileError
 from engine.reading.reader import naming
 from engine.reading.sources.files import bytes_of
 from engine.stored.formats import Format
-from engine.stored.records import Record, converted, recorded, require
-from engine.workspace.studies.contents import Contents, StudyFile
-from engine.workspace.studies.record import ContentsRecord, Digest
+from engine.stored.records import Record, recorded, require
+from engine.workspace.studies.contents import StudyFile
+from engine.workspace.studies.record import ContentsRecord, Digest, contents_of
 from engine.workspace.studies.studies import Saved, Studies
 
 _INDEX = "study.json"
@@ -82,7 +82,7 @@ def import_study(studies: Studies, source: Path | bytes) -> Saved:
         ):
             require(archive.getinfo(_INDEX).file_size <= _LARGEST_INDEX, "its index is too large")
             index, contents = _FORMAT.load(
-                archive.read(_INDEX), lambda found: (found, converted(found.contents, Contents))
+                archive.read(_INDEX), lambda found: (found, contents_of(found.contents))
             )
             studies.check_room(contents)
 

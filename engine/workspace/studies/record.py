@@ -3,12 +3,14 @@
 from typing import Annotated
 
 import msgspec
+from msgspec.structs import asdict
 
 from engine.baseline.file import SpecRecord
+from engine.control.spec import Spec
 from engine.reading.layout_record import OptionsRecord
 from engine.stored.formats import Format
 from engine.stored.records import Count, Record, Row, converted, recorded, require
-from engine.workspace.studies.contents import Contents
+from engine.workspace.studies.contents import Contents, Readings, StudyFile
 
 Digest = Annotated[str, msgspec.Meta(pattern=r"\A[0-9a-f]{64}\Z")]
 
@@ -54,4 +56,16 @@ def encoded(contents: Contents) -> bytes:
 
 
 def decoded(content: bytes) -> Contents:
-    return _FORMAT.load(content, lambda record: converted(record, Contents))
+    return _FORMAT.load(content, contents_of)
+
+
+def contents_of(record: ContentsRecord) -> Contents:
+    spec, *history = (Spec(**asdict(one)) for one in (record.spec, *record.history))
+    return Contents(
+        converted(record.readings, tuple[Readings, ...]),
+        spec,
+        tuple(history),
+        converted(record.baseline, StudyFile) if record.baseline else None,
+        converted(record.classifier, StudyFile) if record.classifier else None,
+        converted(record.others, dict[str, tuple[StudyFile, ...]]),
+    )
