@@ -154,7 +154,7 @@ def keep_classifier(work: Work, file: StudyFile | None) -> None:
 def keep_modes(work: Work, readings: Readings, modes: pl.Series) -> None:
     """As a label column of that file."""
     modes.to_frame().write_parquet(content := io.BytesIO())
-    file = StudyFile.of(Upload("modes.parquet", content.getvalue()))
+    file = StudyFile.of(Upload(f"modes-{readings.number + 1}.parquet", content.getvalue()))
     work.edit(lambda latest: latest.with_readings(readings.number, modes=file))
 
 

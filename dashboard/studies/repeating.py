@@ -38,4 +38,5 @@ def recipe_of(work: Work) -> Recipe:
 
 
 def _reading(readings: Readings) -> Reading:
-    return Reading([file.name for file in readings.files], readings.keywords, readings.lacks)
+    names, modes = [file.name for file in readings.files], readings.modes
+    return Reading(names, readings.keywords, readings.lacks, modes.name if modes else None)

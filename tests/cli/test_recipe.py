@@ -235,11 +235,12 @@ def test_a_comment_says_that_a_station_cannot_be_put_back():
         assert "back in service" in recipe.commands()
 
 
-def test_a_comment_names_a_column_that_is_not_in_the_file():
-    table = engine.read("oven.csv")
-    table = replace(table, labels=pl.DataFrame({"mode": ["a", "b"] * 1_008}))
-    recipe = Recipe(OVEN, spec := Spec(by="mode"), engine.study(table, spec=spec).baseline)
-    assert "# If the column 'mode'" in recipe.python()
+def test_modes_that_were_found_on_a_page_come_from_their_file():
+    pl.DataFrame({"mode": ["a", "b"] * 1_008}).write_parquet("modes.parquet")
+    table = replace(engine.read("oven.csv"), labels=pl.read_parquet("modes.parquet"))
+    study = engine.study(table, spec=(spec := Spec(by="mode")))
+    recipe = Recipe(replace(OVEN, modes="modes.parquet"), spec, study.baseline)
+    check_python(recipe, [study])
     assert "# If the column 'mode'" in recipe.commands()
 
 

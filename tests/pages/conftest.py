@@ -12,9 +12,11 @@ import engine
 class Tab:
     """One browser tab."""
 
-    def __init__(self, root):
+    def __init__(self, root, study=None):
         self.app = AppTest.from_file(str(root / "dashboard/app.py"), default_timeout=120)
         self._opened = {}
+        if study:
+            self.app.query_params["study"] = study
         self.rerun()
 
     def rerun(self):
@@ -27,7 +29,8 @@ class Tab:
 
     def go(self, folder, **address):
         self.app.switch_page(f"{folder}/page.py")
-        self.app.query_params.clear()
+        for name in set(self.app.query_params) - {"study"}:  # a browser keeps that one
+            del self.app.query_params[name]
         self.app.query_params.update({name: str(value) for name, value in address.items()})
         return self.rerun()
 
@@ -51,6 +54,14 @@ class Tab:
         self.app.button(key=f"sample_{name}").click()
         return self.rerun()
 
+    def drop(self, name, content, zone=0):
+        self.app.file_uploader[zone].set_value((name, content, "text/plain"))
+        return self.rerun()
+
+    @property
+    def work(self):
+        return self.app.session_state["work"]
+
     @property
     def text(self):
         """What its sentences and messages say."""
@@ -69,4 +80,4 @@ def workspace(tmp_path, monkeypatch):
 
 @pytest.fixture
 def new_tab(root, workspace):
-    return lambda: Tab(root)
+    return lambda study=None: Tab(root, study)

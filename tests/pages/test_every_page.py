@@ -35,7 +35,7 @@ def test_a_page_invites_and_then_answers(new_tab, page):
 
 def test_patterns_are_sought_in_the_events_of_the_open_file(new_tab):
     tab = new_tab().sample("air")
-    tab.app.session_state["work"].change(alpha=0.05)
+    tab.work.change(alpha=0.05)
     assert "together" in tab.go("patterns").text and not tab.app.error
 
 
@@ -46,7 +46,7 @@ def test_patterns_are_sought_in_the_events_of_the_open_file(new_tab):
 def test_marked_periods_are_told_apart(new_tab, page, answer):
     tab = new_tab().sample("oven")
     marks = {"normal": [(1, 1_000)], "bias": [(1_400, 2_000)]}
-    tab.app.session_state["work"].stretches.update(classes=marks, groups=marks)
+    tab.work.amend(tab.work.first, marks={"classes": marks, "groups": marks})
     assert answer in tab.go(page).text and not tab.app.error
 
 
@@ -75,9 +75,9 @@ def test_a_check_that_is_switched_on_gets_a_chart_and_undo_takes_it_back(new_tab
 
 def test_a_file_is_fitted_the_way_that_a_loaded_baseline_was(new_tab, root):
     tab = new_tab().sample("oven")
-    work, path = tab.app.session_state["work"], root / "data/simulated_oven.csv"
-    work.loaded = engine.fit(path, "pca", components=2, scale=False, rows=(1, 50))
-    tab.go("baseline").press("Fit this file the same way")
+    path = root / "data/simulated_oven.csv"
+    baseline = engine.fit(path, "pca", components=2, scale=False, rows=(1, 50))
+    tab.go("baseline").drop("pca.json", baseline.to_json()).press("Fit this file the same way")
     assert "2 components (as chosen)" in tab.text and "rows 1 to 1,008" in tab.text
 
 

@@ -4,17 +4,14 @@ import numpy as np
 import polars as pl
 
 import engine
-from dashboard.work import Files
 from engine import live
-from engine.reading import Upload
 
 FOLLOWS, FIXED = "The baseline follows the plant", "The baseline is fixed"
 
 
 def opened(tab, x):
     content = pl.DataFrame(x, orient="row").write_csv().encode()
-    tab.app.session_state["work"].open(Files([Upload("plant.csv", content)]))
-    return tab.go("chart")
+    return tab.drop("plant.csv", content).go("chart")
 
 
 def test_one_press_freezes_and_one_accepts_the_drivers(new_tab):
@@ -26,7 +23,7 @@ def test_one_press_freezes_and_one_accepts_the_drivers(new_tab):
 
 def test_the_later_of_two_choices_that_clash_wins(new_tab):
     tab = new_tab().sample("gauges").go("baseline")
-    work = tab.app.session_state["work"]
+    work = tab.work
     for choice in ({"method": "robust"}, {"checks": ["mewma"]}, {"subgroup": 5}):
         assert FOLLOWS in tab.press("Let it follow the plant").text
         work.change(**choice)
@@ -40,16 +37,14 @@ def test_a_file_too_short_to_follow_has_a_way_back(new_tab, rng):
 
 def test_the_other_side_of_a_change_becomes_the_reference(new_tab, rng):
     tab = opened(new_tab(), rng.normal(size=(600, 3)) + 6 * (np.arange(600)[:, None] >= 150))
-    first, last = tab.app.session_state["work"].study().reference.other
+    first, last = tab.work.study().reference.other
     tab.press(f"Use rows {first} to {last} instead")
     assert f"The reference is rows {first} to {last}" in tab.text
 
 
 def test_another_file_is_judged_with_all_that_was_learnt(new_tab, root):
     tab = new_tab().sample("chiller").go("chart")
-    work = tab.app.session_state["work"]
-    work.second = Files([root / "data/simulated_chiller.csv"])
-    tab.rerun()
+    work = tab.drop("again.csv", (root / "data/simulated_chiller.csv").read_bytes()).work
     assert work.study().baseline is work.own_study().latest_baseline
 
 

@@ -4,8 +4,6 @@ import pytest
 
 from benchmarks import simulated
 from dashboard import places
-from dashboard.work import Files
-from engine.reading import Upload
 
 
 @pytest.fixture
@@ -20,11 +18,6 @@ def folder(tmp_path, monkeypatch, rng):
     return folder
 
 
-def dialog(tab, *files):
-    tab.app.session_state["work"].open(Files(list(files)))
-    return tab.go("chart").press("Keep watching")
-
-
 @pytest.mark.parametrize(
     ("names", "kind", "place"),
     [
@@ -34,12 +27,14 @@ def dialog(tab, *files):
     ],
 )
 def test_a_study_s_own_file_or_folder_is_preselected(new_tab, folder, names, kind, place):
-    tab = dialog(new_tab(), *(folder / name for name in names))
+    tab = new_tab().fill("Or open files on this computer", [f"plant/line/{name}" for name in names])
+    tab.press("Read them").go("chart").press("Keep watching")
     assert tab.field("New readings come from").value == kind
     assert tab.field("Which").value == str(folder / place)
 
 
 def test_nothing_is_preselected_for_an_upload(new_tab, folder):
-    tab = dialog(new_tab(), Upload("may.csv", (folder / "may.csv").read_bytes()))
+    tab = new_tab().drop("may.csv", (folder / "may.csv").read_bytes())
+    tab.go("chart").press("Keep watching")
     [start] = [button for button in tab.app.button if button.label == "Start watching"]
     assert tab.field("Which").value is None and start.disabled

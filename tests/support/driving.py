@@ -115,6 +115,11 @@ class Visitor:
         ).first.click()
         self.settle()
 
+    def menu(self, button, item):
+        self.press(button)
+        self.page.get_by_role("menuitem", name=item).click()
+        self.settle()
+
     def tab(self, name):
         self.press(name, "tab")
 

@@ -33,6 +33,7 @@ class Reading:
     files: Sequence[str]  # names or paths, as they should appear
     options: Mapping[str, Any]  # keywords of engine.read that the user chose
     without: Sequence[str] = ()  # stations that this table alone lacks, and is scored without
+    modes: str | None = None  # a Parquet file with a further label column, found on a page
 
 
 @dataclass(frozen=True)
@@ -59,12 +60,14 @@ class Recipe:
     def python(self) -> str:
         """A script that leaves the first table's `study`, then `study_2` and so on."""
         imports = ["import engine"]
+        if any(one.modes for one in self._readings):
+            imports.insert(0, "import polars as pl")
         if any(_looks_pasted(name) for one in self._readings for name in one.files):
             imports.insert(0, "from pathlib import Path")
         # Later files go on from the first study as it was before stations were taken out.
         is_changed = set(self.spec.out_of_service) != set(self.fitted.spec.out_of_service)
         origin = "full" if is_changed else "study"
-        first = [*self._column_notes(), *self._first_study(origin)]
+        first = self._first_study(origin)
         if is_changed:
             baseline = f"{origin}.baseline.without({literal(self._idle(self.first))})"
             first.append(call("study = engine.Study", [baseline, "table", f"{origin}.reference"]))
@@ -179,7 +182,11 @@ def _read(variable: str, reading: Reading, like: str | None = None) -> str:
     arguments = [files[0] if len(files) == 1 else f"[{', '.join(files)}]"]
     if like:
         arguments.append(f"like={like}")
-    return call(f"{variable} = engine.read", [*arguments, *_keywords(reading.options)])
+    lines = [call(f"{variable} = engine.read", [*arguments, *_keywords(reading.options)])]
+    if reading.modes:
+        modes = f"pl.read_parquet({reading.modes!r}).to_series()"
+        lines.append(f"{variable} = {variable}.with_label({modes})")
+    return "\n".join(lines)
 
 
 def _keywords(chosen: Mapping[str, Any]) -> list[str]:
