@@ -11,9 +11,8 @@ from benchmarks import simulated
 
 
 def plant(seed, n=900):
-    x = simulated.rows(np.random.default_rng(seed), n, 5, phi=0.5)
+    x = simulated.rows(np.random.default_rng(seed), n, 6, phi=0.5)
     return simulated.timed(x).with_columns(
-        total=pl.col("x1") + pl.col("x2"),
         product=pl.Series(["a", "b"]).gather(np.arange(n) // 50 % 2),
     )
 
@@ -54,6 +53,20 @@ def test_the_other_stations_are_judged(choices):
     assert b"x4" in engine.make_report(study).to_html()
 
 
+@pytest.mark.parametrize(("phi", "noise"), [(0, 0.1), (0.9, 0.1), (0.9, 0.5)])
+def test_a_station_does_not_seem_to_drift_once_its_twin_is_gone(phi, noise):
+    rng = np.random.default_rng(0)
+    x = simulated.rows(rng, 3_000, 5, phi=phi)
+    frame = simulated.timed(np.column_stack([x, x[:, 0] + rng.normal(0, noise, len(x))]))
+    baseline, later = (
+        engine.fit(frame[:1_500], follow=False).without("x6"),
+        frame[1_500:].drop("x6"),
+    )
+    assert not baseline.events(later)["notable"].any()
+    biased = later.with_columns(pl.col("x1") + 4 * (pl.int_range(pl.len()) >= 1_000))
+    assert ["x1"] in baseline.events(biased).filter("notable")["suspects"].to_list()
+
+
 def test_the_error_keeps_stations_that_are_out_of_service_already_and_crosses_processes():
     with pytest.raises(engine.AbsentStationsError, match=r"\['x1', 'x2', 'x3'\]") as caught:
         engine.fit(plant(1)).without("x1").score(plant(2).drop("x2", "x3"))
@@ -77,12 +90,12 @@ def test_a_wide_file_stays_wide_without_a_column():
     frame = pl.concat(plant(seed).with_columns(machine=pl.lit(f"M{seed}")) for seed in (1, 2))
     baseline = engine.fit(engine.read(frame.write_csv(), key=[]), "classical")
     table = baseline.read(frame.drop("x2").write_csv())
-    assert table.stations == ["x1", "x3", "x4", "x5", "total"]
+    assert table.stations == ["x1", "x3", "x4", "x5", "x6"]
 
 
 def test_a_long_file_without_a_tag_or_a_quantity_is_judged_on_the_rest():
     def long(frame):
-        parts = {"north": ("x1", "x2"), "south": ("x4", "x3"), "west": ("x5", "total")}
+        parts = {"north": ("x1", "x2"), "south": ("x4", "x3"), "west": ("x5", "x6")}
         return pl.concat(
             frame.select("time", site=pl.lit(site), NO2=a, O3=b) for site, (a, b) in parts.items()
         )
