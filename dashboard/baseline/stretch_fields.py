@@ -12,7 +12,8 @@ from engine import ReadError, Table, words
 from engine.reading import typed_row
 
 _DRAFT = "reference draft"
-_WIDTH = 215  # pixels; room for a time with its zone
+_WIDTH = 175  # pixels; a time fits, and so do two fields on a phone
+_HEIGHT = 36  # pixels, of a field
 
 
 @dataclass
@@ -50,12 +51,16 @@ def fields(work: Work, table: Table, stretches: Sequence[tuple[int, int]]) -> No
     with st.container(key="stretches", gap="xsmall"):
         for line in draft.lines:
             _draw(work, table, draft, line)
-        st.button(
-            "Add a stretch",
-            on_click=lambda: draft.lines.append(_Line()),
-            type="tertiary",
-            icon=":material/add:",
-        )
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.button(
+                "Add a stretch",
+                on_click=lambda: draft.lines.append(_Line()),
+                type="tertiary",
+                icon=":material/add:",
+            )
+            if table.time is not None:
+                example = words.moment(table.time[-1])
+                ui.say(f"A field takes a row number, a date or a time such as {example}.", "muted")
 
 
 def _draw(work: Work, table: Table, draft: _Draft, line: _Line) -> None:
@@ -72,7 +77,7 @@ def _draw(work: Work, table: Table, draft: _Draft, line: _Line) -> None:
                 key=f"{end} {line.key}",
                 on_change=_apply,
                 args=(work, table, draft),
-                placeholder=f"{end} row" if table.time is None else f"{end} row, or a time",
+                placeholder=f"{end} row",
                 label_visibility="visible" if number == 1 else "collapsed",
                 width=_WIDTH,
             )
@@ -85,7 +90,7 @@ def _draw(work: Work, table: Table, draft: _Draft, line: _Line) -> None:
                 icon=":material/close:",
             )
         if meaning.rows:
-            with st.container(height=40, border=False, vertical_alignment="center"):
+            with st.container(height=_HEIGHT, border=False, vertical_alignment="center"):
                 ui.say(_extent(table, *meaning.rows), "muted")
     with st.container():  # a fixed place, so that the fields below keep their focus
         if meaning.problem:
