@@ -1,62 +1,73 @@
-"""Who the visitor is, and the workspace that all visitors share."""
+"""Who the visitor is, what they may do, and the workspace that all visitors share."""
 
+import html
 from typing import TYPE_CHECKING
 
 import streamlit as st
 
 import engine
-from dashboard import sharing, ui
+from dashboard import ui
+from dashboard.sharing import door, runtime
 
 if TYPE_CHECKING:
     from engine import Workspace
 
-_PROXY_HEADERS = ("X-Forwarded-Email", "X-Forwarded-User", "Remote-User")
+_UNKNOWN = "It is not known who you are. Reload the page to sign in."
 
 
 def admitted() -> bool:
-    if not sharing.door.allowed:
-        return True
-    user = st.user
-    return bool(user.get("is_logged_in")) and sharing.door.admits(
-        user.get("email"), user.get("email_verified")
-    )
+    """The guard lets no stranger reach a script; this is the second lock."""
+    return not is_shared() or runtime.script_person() is not None
 
 
 def gate(is_admitted: bool) -> None:
-    """For anyone else the page ends here."""
-    if is_admitted:
-        if sharing.door.allowed:
-            with st.sidebar:
-                ui.say(who() or "", "muted")
-                st.button("Sign out", on_click=st.logout, type="tertiary", icon=":material/logout:")
+    """For anyone else the page ends here. On a shared server, the sidebar says who is there."""
+    if not is_admitted:
+        ui.say(_UNKNOWN, "lead")
+        st.stop()
+    if not (name := who()):
         return
-    st.title("Stationwatch")
-    if st.user.get("is_logged_in"):
-        ui.say(f"{who()} may not enter. Ask whoever runs this dashboard to add you.", "lead")
-        st.button("Sign out", on_click=st.logout)
-    else:
-        ui.say("Sign in to see this plant's monitors.", "lead")
-        st.button("Sign in", on_click=st.login, type="primary")
-    st.stop()
+    with st.sidebar, st.container(gap="xxsmall"):
+        ui.say(name, "muted")
+        if not may_change():
+            st.badge("View only", icon=":material/visibility:", color="gray")
+        if door.current.provider:
+            # A form, since only a request of the browser's own can take its cookie away.
+            action = html.escape(door.current.url + door.SIGN_OUT)
+            st.html(
+                f'<form class="sw-sign-out" method="post" action="{action}">'
+                "<button>Sign out</button></form>"
+            )
 
 
 def who() -> str | None:
-    """None stands for the user who runs the server."""
-    if sharing.door.allowed:
-        return str(st.user.get("email") or "An account without an e-mail address")
-    if sharing.door.behind_proxy:
-        return next(filter(None, map(st.context.headers.get, _PROXY_HEADERS)), "a visitor")
-    return None
+    """The visitor's name in lower case; None on a server that is not shared.
+
+    Ask while the page is drawn. A function that makes a download runs later, for nobody.
+    """
+    if not is_shared():
+        return None
+    if (name := runtime.script_person()) is None:
+        raise engine.StationwatchError(_UNKNOWN)
+    return name
 
 
 def is_shared() -> bool:
     """Whether several people use this server, each under a name."""
-    return bool(sharing.door.allowed or sharing.door.behind_proxy)
+    return door.current.is_shared
 
 
 def may_change() -> bool:
-    """False for a viewer."""
-    return True
+    """False for a viewer, and wherever it is not known who is there."""
+    if not is_shared():
+        return True
+    name = runtime.script_person()
+    return name is not None and door.current.people.may_change(name)
+
+
+def tell_viewer(what: str) -> None:
+    """Say why the controls for doing `what` are not there."""
+    ui.say(f"You may only view, so you cannot {what}.", "muted")
 
 
 def workspace() -> "Workspace":

@@ -3,6 +3,7 @@
 import os
 import sys
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -10,6 +11,7 @@ from dashboard import places
 from engine import StationwatchError, cli
 
 _USUAL_PORT = 8501
+_HOURS = click.FloatRange(0, 366 * 24, min_open=True)  # browsers keep a cookie for 400 days
 
 
 @click.command()
@@ -23,22 +25,22 @@ _USUAL_PORT = 8501
 )
 @click.option("--watch/--no-watch", default=True, help="Also follow the monitors' sources.")
 @click.option("--address", default="127.0.0.1", help="Any other needs --allow or --behind-proxy.")
-@click.option("--allow", multiple=True, help="Who may sign in: an e-mail address, or @domain.")
+@click.option("--allow", multiple=True, help="Who may change things: an address, or @domain.")
+@click.option("--viewer", "viewers", multiple=True, help="Who may only view, in the same form.")
+@click.option(
+    "--sign-in-hours", "hours", type=_HOURS, help="How long a sign-in lasts; 12 if unset."
+)
+@click.option("--viewer-hours", type=_HOURS, help="How long a viewer's lasts, if that differs.")
 @click.option("--behind-proxy", is_flag=True, help="A proxy in front signs people in.")
+@click.option("--proxy-header", metavar="NAME", help="The header in which it names the user.")
 def serve(
-    port: int | None,
-    browser: bool,
-    data_dir: tuple[Path, ...],
-    watch: bool,
-    address: str,
-    allow: tuple[str, ...],
-    behind_proxy: bool,
+    port: int | None, browser: bool, data_dir: tuple[Path, ...], watch: bool, **sharing: Any
 ) -> None:
     """Start the dashboard. This is also what runs when no command is given."""
-    from dashboard.sharing import Door
+    from dashboard.sharing.door import Door
 
-    door = Door.of(address, list(allow), behind_proxy)
-    port = _free_port(address, port)
+    door = Door.of(**sharing)
+    port = _free_port(door.address, port)
     if data_dir:
         os.environ[places.FOLDERS_VARIABLE] = os.pathsep.join(str(d.resolve()) for d in data_dir)
     from dashboard.server import run

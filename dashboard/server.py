@@ -10,36 +10,36 @@ from contextlib import suppress
 
 import streamlit as st
 from starlette.middleware import Middleware
-from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from dashboard import places, sharing
-from dashboard.sharing import Door
+from dashboard.sharing import runtime
+from dashboard.sharing.door import Door
+from dashboard.sharing.guard import Guard
 from engine import StationwatchError
 
 
 def run(door: Door, port: int, *, open_browser: bool, watch: bool) -> None:
-    address, hosts, sharing.door = door.address, door.hosts, door
-    # Streamlit's own host list guards only the WebSocket.
-    guard = Middleware(TrustedHostMiddleware, allowed_hosts=hosts)
-    app = st.App(places.PACKAGE / "app.py", middleware=[guard], secrets=door.secrets())
+    sharing.door.current = door
+    app = st.App(places.PACKAGE / "app.py", middleware=[Middleware(Guard, door=door)])
     sys.argv = [str(places.ROOT / "app.py")]  # Streamlit looks for .streamlit beside this path
     threading.Thread(target=_when_up, args=(door, port, open_browser), daemon=True).start()
     if watch:
         threading.Thread(target=_watch, daemon=True).start()
     app.run(
         config={
-            "server.address": address,
+            **runtime.CONFIG,
+            "server.address": door.address,
             "server.port": port,
-            "server.allowedHosts": hosts,
+            "server.allowedHosts": [],  # the guard checks the host, and not only of sockets
             "server.headless": True,
             "server.enableCORS": True,
             "server.enableXsrfProtection": True,
             "server.enableStaticServing": False,
             "server.enableAgentApi": False,
-            "browser.serverAddress": hosts[-1],
+            "browser.serverAddress": door.hosts[-1],
             "browser.gatherUsageStats": False,
             "client.showErrorDetails": "none",
-            "logger.hideWelcomeMessage": True,
+            "logger.hideWelcomeMessage": True,  # which would look up the public address
         }
     )
 
@@ -59,7 +59,8 @@ def _when_up(door: Door, port: int, open_browser: bool) -> None:
         with suppress(OSError), socket.create_connection((address, port)):
             break
         time.sleep(0.1)
-    url = door.url or f"http://{address}:{port}"
+    host = f"[{address}]" if ":" in address else address
+    url = door.url or f"http://{host}:{port}"
     print(f"Stationwatch is at {url} (Ctrl+C stops it).", flush=True)
     if open_browser:
         threading.Thread(target=webbrowser.open, args=(url,), daemon=True).start()

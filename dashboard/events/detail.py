@@ -25,13 +25,18 @@ class Frame:
 
     event: int
     story: DeltaGenerator
-    buttons: DeltaGenerator
+    buttons: DeltaGenerator | None
     notes: DeltaGenerator
     pictures: DeltaGenerator
 
 
 def frame(event: Event) -> Frame:
-    """Lay the event out, and draw the fields that are typed in."""
+    """Lay the event out, and draw the fields that are typed in. A viewer gets none."""
+    if not access.may_change():
+        with st.container(key="event"):
+            story = st.container()
+            access.tell_viewer("acknowledge or shelve it, name its cause or add a note")
+        return Frame(event["id"], story, None, st.container(), st.container())
     with st.container(key="event"):
         story = st.container()
         with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -53,9 +58,10 @@ def refresh(places: Frame) -> None:
     event = access.workspace().events.get(places.event)
     with places.story:
         _story(event)
-    with places.buttons, st.container(horizontal=True, width="content"):
-        if event["kind"] != CONDITIONS:
-            _quieting(event)
+    if places.buttons is not None:
+        with places.buttons, st.container(horizontal=True, width="content"):
+            if event["kind"] != CONDITIONS:
+                _quieting(event)
     with places.notes, st.container():
         notes.listed(event["id"])
     with places.pictures, st.container():

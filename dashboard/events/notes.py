@@ -8,11 +8,13 @@ from engine.workspace import Note
 
 
 def listed(event: int) -> None:
-    """Oldest first, each with a button that opens it in `form`."""
+    """Oldest first, each with a button that opens it in `form`, except for a viewer."""
     for note in access.workspace().notes.of(event):
         with st.container(horizontal=True, wrap=False, vertical_alignment="center"):
             ui.say(f"{words.moment(note.at)}, {note.byline}: {note.text}")
-            if st.button("Edit", f"edit note {note.id}", type="tertiary", icon=":material/edit:"):
+            if access.may_change() and st.button(
+                "Edit", f"edit note {note.id}", type="tertiary", icon=":material/edit:"
+            ):
                 st.session_state.update({"edited note": note, "note just opened": True})
                 st.rerun()
 

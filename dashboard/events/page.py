@@ -51,6 +51,8 @@ def log() -> None:
         ui.say(
             f"{words.count(events.height, 'event')}, newest first. Click one to open it.", "muted"
         )
+        if not access.may_change():
+            return
         # Those that were on the screen when it was pressed, and no later ones.
         seen, st.session_state["seen"] = st.session_state.get("seen", []), events["id"].to_list()
         if st.button("Acknowledge all of these", type="tertiary", icon=":material/done_all:"):

@@ -18,16 +18,28 @@ def section(monitor: Monitor) -> None:
     try:
         baseline = access.workspace().monitors.baseline(monitor.baseline)
     except engine.StationwatchError:
-        ui.say("The baseline in use is damaged. Give it a baseline file, such as a saved copy.")
-        file = _upload(monitor)
-        with ui.outcome("baseline"):
-            _use(monitor, file)
+        _repairing(monitor)
         _versions(monitor, damaged=monitor.baseline)
         return
-    _replacing(monitor, baseline)
+    if access.may_change():
+        _replacing(monitor, baseline)
+    else:
+        ui.say(baseline.promise())
+        access.tell_viewer("refit or replace it")
     _versions(monitor)
     with st.expander("What the fit found, and its limits"):
         ui.notes([*baseline.notes, *baseline.describe()])
+
+
+def _repairing(monitor: Monitor) -> None:
+    if not access.may_change():
+        ui.say("The baseline in use is damaged.")
+        access.tell_viewer("replace it")
+        return
+    ui.say("The baseline in use is damaged. Give it a baseline file, such as a saved copy.")
+    file = _upload(monitor)
+    with ui.outcome("baseline"):
+        _use(monitor, file)
 
 
 def _replacing(monitor: Monitor, baseline: Baseline) -> None:

@@ -13,7 +13,11 @@ ANALYSED_ROWS = 200_000  # the latest; more would keep a page waiting
 
 
 def section(work: Work, monitor: Monitor) -> None:
-    workspace, turn = access.workspace(), st.session_state.get("readings turn", 0)
+    if not access.may_change():
+        _download(monitor)
+        access.tell_viewer("add readings or open them as a study")
+        return
+    turn = st.session_state.get("readings turn", 0)
     with st.container(horizontal=True, vertical_alignment="center"):
         analyse = st.button(
             "Analyse the stored readings",
@@ -21,11 +25,7 @@ def section(work: Work, monitor: Monitor) -> None:
             icon=":material/scatter_plot:",
             help="They open as a file does.",
         )
-        ui.download(
-            lambda: workspace.history.scores(monitor),
-            "stored_scores",
-            "Download every stored score",
-        )
+        _download(monitor)
     files = st.file_uploader(
         "Add readings from files", accept_multiple_files=True, key=f"{monitor.id} more {turn}"
     )
@@ -38,6 +38,11 @@ def section(work: Work, monitor: Monitor) -> None:
                 added = _added(monitor, [Upload(file.name, file.getvalue()) for file in files])
             ui.confirm(added, "readings")
             st.rerun()
+
+
+def _download(monitor: Monitor) -> None:
+    history = access.workspace().history
+    ui.download(lambda: history.scores(monitor), "stored_scores", "Download every stored score")
 
 
 def _analyse(work: Work, monitor: Monitor) -> None:

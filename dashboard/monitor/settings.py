@@ -28,6 +28,29 @@ Fields = dict[str, Field[Any]]
 
 
 def section(monitor: Monitor) -> None:
+    if access.may_change():
+        _editing(monitor)
+    else:
+        _summary(monitor)
+        access.tell_viewer("change these settings")
+
+
+def _summary(monitor: Monitor) -> None:
+    settings = monitor.settings
+    quiet = settings.silent_after
+    silent_after = f"{quiet:g}" if quiet else _usual_silence(monitor, settings.source)
+    ui.notes(
+        [
+            f"New readings come from: {sources.in_words(settings.source)}"
+            + (" (paused)" if settings.paused else ""),
+            f"Notify: {words.listing(settings.channels) or 'Nobody'}",
+            f"Days to keep scores: {settings.retention_days:g}",
+            f"Seconds of silence that make an event: {silent_after or 'Not known'}",
+        ]
+    )
+
+
+def _editing(monitor: Monitor) -> None:
     stored = {"name": monitor.name, **vars(monitor.settings)}
     fields = {name: edits.field_of(f"{monitor.id} {name}", stored[name]) for name in _CALLED}
     left, right = st.columns(2, gap="large")

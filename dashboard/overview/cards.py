@@ -17,7 +17,8 @@ _CARDS = 8
 def section() -> None:
     if access.workspace().monitors.editions():
         _cards()
-        st.header("Look at a file")
+        if access.may_change():
+            st.header("Look at a file")
 
 
 @st.fragment(run_every=REFRESH)
@@ -30,6 +31,8 @@ def _cards() -> None:
             _card(status)
         if rest := found[_CARDS:]:
             _table(rest)
+        if not access.may_change() and any(status.halt for status in found):
+            access.tell_viewer("set a halted monitor going again")
 
 
 def _card(status: Status) -> None:

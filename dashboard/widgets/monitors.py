@@ -28,8 +28,14 @@ def available(invitation: str) -> list[Monitor]:
             st.page_link(places.page("overview"), label="See every monitor", icon=":material/home:")
             st.stop()
     if not (every := [monitor for monitor, sound in workspace.survey() if sound]):
-        ui.say(invitation)
-        st.page_link(places.page("overview"), label="Try one live", icon=":material/arrow_forward:")
+        if access.may_change():
+            ui.say(invitation)
+            st.page_link(
+                places.page("overview"), label="Try one live", icon=":material/arrow_forward:"
+            )
+        else:
+            ui.say("There is no monitor yet.")
+            access.tell_viewer("make one")
         st.stop()
     return every
 

@@ -43,6 +43,9 @@ def _channel(channel: str, holds: list[live.Hold]) -> None:
     newest = f"; these are the newest {len(listed):,}" if total > len(listed) else ""
     ui.say(f"{words.count(total, 'notification')} to {words.quoted(channel)}{newest}.")
     st.dataframe(pl.DataFrame(rows), hide_index=True, key=f"held {channel}")
+    if not access.may_change():
+        access.tell_viewer("discard them")
+        return
     with st.popover("Discard", icon=":material/delete:", key=f"discarding {channel}"):
         ui.say(f"What waits for {words.quoted(channel)} will never be sent. The events stay.")
         st.button(

@@ -8,7 +8,9 @@ from engine.live import Status
 
 
 def button(status: Status) -> None:
-    """For a monitor whose state is damaged, or that is paused; nothing for any other."""
+    """For a monitor that is paused or has a damaged state; nothing for others, or for a viewer."""
+    if not access.may_change():
+        return
     monitors, monitor = access.workspace().monitors, status.monitor
     name = words.quoted(monitor.name)
     if status.halt == "state" and st.button(

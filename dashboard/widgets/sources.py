@@ -17,6 +17,7 @@ _KINDS = {
     "postgres": "A query on PostgreSQL",
     "": "Only the files that I add",
 }
+_REPLAY = {"replay": "A replay of a sample"}
 _GROWING = (".csv", ".tsv", ".txt", ".dat", ".log")
 _ENDINGS = {
     "file": _GROWING,
@@ -39,6 +40,13 @@ def origins(files: Sequence[object]) -> list[Source]:
     return [Source("file", str(paths[0])), folder] if may_grow else [folder]
 
 
+def in_words(source: Source | None) -> str:
+    """Its kind and its name, without the folder or the query."""
+    if source is None:
+        return "Files that are added by hand"
+    return f"{(_KINDS | _REPLAY).get(source.kind, source.kind)}, {Path(source.place).name}"
+
+
 def source_of(
     field: Field[Source | None], own: Sequence[Source] = (), usual: str = ""
 ) -> tuple[bool, Source | None]:
@@ -48,7 +56,7 @@ def source_of(
     kind to begin with if the field has no source.
     """
     now = field.seen
-    kinds = _KINDS | ({"replay": "A replay of a sample"} if now and now.kind == "replay" else {})
+    kinds = _KINDS | (_REPLAY if now and now.kind == "replay" else {})
     kind = st.selectbox(
         "New readings come from",
         kinds,

@@ -8,3 +8,4 @@ from .events import is_shelved as is_shelved
 from .events import kind_name as kind_name
 from .monitors import Monitor as Monitor
 from .notes import Note as Note
+from .places import home as home

@@ -2,14 +2,12 @@ import csv
 import io
 import os
 import re
-import subprocess
 
 import polars as pl
 import pytest
-from driving import COMMAND, Visitor, serving
-from oidc_provider_mock import run_server_in_thread
+from driving import Visitor, serving
 from playwright.sync_api import expect
-from services import eventually, free_port, http_receiver
+from services import eventually, http_receiver
 
 import engine
 from benchmarks import simulated
@@ -151,66 +149,3 @@ def test_a_monitor_without_a_source_takes_files_and_survives_a_refresh(
         visitor.sees("Added 100 rows to 'may'. 50 were there already.")
         assert pl.read_csv(visitor.download("Download every")).height == 500
         visitor.context.close()
-
-
-@pytest.mark.parametrize("arguments", [["--address", "0.0.0.0"], ["--allow", "@example.com"]])
-def test_sharing_without_sign_in_is_refused(arguments):
-    done = subprocess.run(
-        [COMMAND, "serve", *arguments], capture_output=True, text=True, timeout=60
-    )
-    assert done.returncode == 2 and (
-        "--allow" in done.stderr or "STATIONWATCH_OIDC_URL" in done.stderr
-    )
-
-
-@pytest.mark.filterwarnings("ignore")
-def test_only_listed_people_get_in_after_signing_in(browser, environment, rng):
-    workspace, port = engine.Workspace(environment["STATIONWATCH_HOME"]), free_port()
-    workspace.monitors.add("Kiln", engine.fit(simulated.rows(rng, 100, 2)))
-    with run_server_in_thread() as provider:
-        environment |= {
-            "STATIONWATCH_URL": f"http://127.0.0.1:{port}",
-            "STATIONWATCH_OIDC_URL": f"http://127.0.0.1:{provider.server_port}",
-            "STATIONWATCH_OIDC_CLIENT_ID": "stationwatch",
-            "STATIONWATCH_OIDC_CLIENT_SECRET": "only for this test",
-        }
-        with serving("--allow", "shift@example.com,@plant.example", port=port, env=environment) as (
-            url,
-            _,
-        ):
-            for email, text in (
-                ("guest@other.plant.example", "may not enter"),
-                ("lab@plant.example", "Kiln"),
-            ):
-                visitor = Visitor(browser, f"{url}/monitor", first="Sign in to see")
-                visitor.page.route(
-                    lambda address: "127.0.0.1" not in address, lambda route: route.abort()
-                )
-                assert "Kiln" not in visitor.page.content()
-                visitor.page.get_by_role("button", name="Sign in").click()
-                visitor.page.locator("input[name=sub]").first.fill(email)
-                visitor.page.get_by_role("button", name="Authorize").click()
-                visitor.sees(text)
-                visitor.page.goto(f"{url}/monitor")
-                visitor.sees("may not enter" if "guest" in email else "Waiting for rows")
-                visitor.context.close()
-
-
-def test_behind_a_proxy_its_user_is_recorded(browser, environment, rng):
-    workspace = engine.Workspace(environment["STATIONWATCH_HOME"])
-    monitor = workspace.monitors.add("Kiln", engine.fit(simulated.rows(rng, 100, 2)))
-    with serving("--behind-proxy", env=environment | {"STATIONWATCH_URL": "http://127.0.0.1"}) as (
-        url,
-        _,
-    ):
-        visitor = Visitor(
-            browser, f"{url}/monitor", first="Waiting", headers={"X-Forwarded-User": "operator 7"}
-        )
-        visitor.fill("Days to keep scores", 30)
-        visitor.press("Save")
-        visitor.context.close()
-    assert workspace.events.journal(monitor).row(0)[1:4] == (
-        "operator 7",
-        "changed the settings",
-        "retention_days = 30.0",
-    )

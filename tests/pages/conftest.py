@@ -4,6 +4,7 @@ import html
 
 import pytest
 import streamlit as st
+from acting import act_as  # noqa: F401
 from streamlit.testing.v1 import AppTest
 
 import engine

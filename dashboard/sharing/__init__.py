@@ -1,0 +1,1 @@
+"""Who may reach the server, and what each of them may reach."""
