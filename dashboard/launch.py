@@ -11,7 +11,6 @@ from dashboard import places
 from engine import StationwatchError, cli
 
 _USUAL_PORT = 8501
-_HOURS = click.FloatRange(0, 366 * 24, min_open=True)  # browsers keep a cookie for 400 days
 
 
 @click.command()
@@ -27,10 +26,8 @@ _HOURS = click.FloatRange(0, 366 * 24, min_open=True)  # browsers keep a cookie 
 @click.option("--address", default="127.0.0.1", help="Any other needs --allow or --behind-proxy.")
 @click.option("--allow", multiple=True, help="Who may change things: an address, or @domain.")
 @click.option("--viewer", "viewers", multiple=True, help="Who may only view, in the same form.")
-@click.option(
-    "--sign-in-hours", "hours", type=_HOURS, help="How long a sign-in lasts; 12 if unset."
-)
-@click.option("--viewer-hours", type=_HOURS, help="How long a viewer's lasts, if that differs.")
+@click.option("--sign-in-hours", "hours", type=float, help="How long a sign-in lasts; 12 if unset.")
+@click.option("--viewer-hours", type=float, help="How long a viewer's lasts, if that differs.")
 @click.option("--behind-proxy", is_flag=True, help="A proxy in front signs people in.")
 @click.option("--proxy-header", metavar="NAME", help="The header in which it names the user.")
 def serve(

@@ -12,6 +12,7 @@ from engine import StationwatchError
 from engine.live import public_url
 
 USUAL_HOURS = 12.0  # a long shift
+_MOST_HOURS = 366 * 24  # browsers drop a cookie after 400 days
 SIGN_OUT = "/auth/logout"
 _OIDC = ("STATIONWATCH_OIDC_URL", "STATIONWATCH_OIDC_CLIENT_ID", "STATIONWATCH_OIDC_CLIENT_SECRET")
 
@@ -71,8 +72,9 @@ class Door:
             provider = Provider(*(os.environ[name].strip() for name in _OIDC))
             _check_url("STATIONWATCH_OIDC_URL", provider.issuer)
         _check_url("STATIONWATCH_URL", url := public_url())
-        hours = hours or USUAL_HOURS
-        return cls(str(ip), url, people, provider, proxy_header, hours, viewer_hours or hours)
+        hours = _hours("--sign-in-hours", hours, USUAL_HOURS)
+        viewer_hours = _hours("--viewer-hours", viewer_hours, hours)
+        return cls(str(ip), url, people, provider, proxy_header, hours, viewer_hours)
 
     @property
     def is_shared(self) -> bool:
@@ -96,6 +98,14 @@ def _ip(address: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address:
         raise StationwatchError(
             f"--address takes an IP address such as 0.0.0.0, not {address!r}."
         ) from None
+
+
+def _hours(option: str, given: float | None, usual: float) -> float:
+    if given is not None and not 0 < given <= _MOST_HOURS:
+        raise StationwatchError(
+            f"{option} takes a number above 0 and up to {_MOST_HOURS:,}, not {given:g}."
+        )
+    return given or usual
 
 
 def _check_entries(option: str, listed: frozenset[str], behind_proxy: bool) -> None:

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 import httpx
 from authlib.common.urls import add_params_to_uri
 from authlib.integrations.starlette_client import OAuth
+from starlette.middleware.exceptions import ExceptionMiddleware
 from starlette.middleware.sessions import SessionMiddleware
 from starlette.requests import HTTPConnection, Request
 from starlette.responses import RedirectResponse, Response
@@ -53,7 +54,7 @@ class OidcEntrance:
             Route(SIGN_OUT, self._sign_out, methods=["POST"]),
         ]
         pages = SessionMiddleware(
-            Router(routes),
+            ExceptionMiddleware(Router(routes)),
             secret_key=secrets.token_urlsafe(32),
             session_cookie=f"{self._cookie}-signing-in",
             max_age=_TIME_AT_PROVIDER,
@@ -67,7 +68,7 @@ class OidcEntrance:
             path, query = connection.scope["path"], connection.scope["query_string"]
             link = quote(path) + (f"?{query.decode('latin-1')}" if query else "")
             raise Refusal(
-                "Your sign-in has ended" if cookie else "Sign in",
+                "Your sign-in has ended" if cookie else "You are not signed in",
                 "Sign in to see this plant's monitors.",
                 self._to_sign_in("Sign in", link),
                 status=401,

@@ -1,6 +1,7 @@
 """All that sharing needs of Streamlit's routes and inner parts.
 
-Streamlit promises none of it. tests/browser/test_sharing.py fails if any of it changes.
+Streamlit promises none of it. tests/sharing/test_routes.py and tests/browser/test_sharing.py fail
+if it changes.
 """
 
 import hmac

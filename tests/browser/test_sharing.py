@@ -58,12 +58,12 @@ def test_a_link_outlasts_signing_in_and_signing_out_ends_every_tab(browser, url,
     copied = {cookie["name"]: cookie["value"] for cookie in first.context.cookies()}
     first.page.get_by_role("button", name="Sign out").click()
     first.page.wait_for_url("**/oauth2/end_session?*")
-    headline(second).to_have_text("Sign in")
+    headline(second).to_have_text("You are not signed in")
     assert second.page.url == f"{url}/data"
     with client_of(url, cookies=copied) as client:
         assert client.get("/").status_code == 401
     first.page.get_by_role("button", name="End session").click()
-    headline(first).to_have_text("Sign in")
+    headline(first).to_have_text("You are not signed in")
 
 
 def test_files_go_up_and_come_down_for_their_owner_alone(browser, url, root):
@@ -73,7 +73,6 @@ def test_files_go_up_and_come_down_for_their_owner_alone(browser, url, root):
     with tab.page.expect_download() as download:
         tab.page.get_by_role("button", name="Report").click()
     assert "Kiln" in download.value.path().read_text()
-    assert tab.page.get_by_test_id("stSidebarLogo").evaluate("image => image.naturalWidth")
     with client_of(url, OTHER) as other:
         assert other.get(download.value.url).status_code == 404
 
@@ -93,6 +92,8 @@ def test_a_viewer_is_told_so_and_gets_no_controls(browser, url):
     expect(tab.page.get_by_test_id("stSidebar")).to_contain_text(VIEWER)
     expect(tab.page.get_by_test_id("stSidebar")).to_contain_text("View only")
     expect(tab.page.get_by_role("button", name="Acknowledge")).to_have_count(0)
+    tab.go("Live monitor")
+    assert "Kiln" in tab.download("Report").read_text()
 
 
 def test_an_idle_tab_leaves_its_page_when_the_providers_session_ends(browser, url, issuer):
