@@ -96,6 +96,19 @@ def test_a_viewer_is_told_so_and_gets_no_controls(browser, url):
     assert "Kiln" in tab.download("Report").read_text()
 
 
+def test_a_download_that_is_made_beforehand_is_its_owners_too(browser, url):
+    tab = signed_in(browser, f"{url}/events?event=1", EDITOR, first=EVENT)
+    tab.open("Every station's numbers")
+    with tab.page.expect_download() as download:
+        tab.page.get_by_role("button", name="Download").last.click()
+    assert "x3" in download.value.path().read_text()
+    with client_of(url, EDITOR) as same, client_of(url, OTHER) as other:
+        assert [client.get(download.value.url).status_code for client in (same, other)] == [
+            200,
+            404,
+        ]
+
+
 def test_an_idle_tab_leaves_its_page_when_the_providers_session_ends(browser, url, issuer):
     ends = time.time() + 15
     set_claims(issuer, "brief", email=OTHER, session_expiry=ends)
