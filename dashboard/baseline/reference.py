@@ -7,7 +7,7 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.baseline import stretch_fields
-from dashboard.widgets import nature
+from dashboard.widgets import choices, nature
 from dashboard.work import Work
 from engine import Study, Table
 from engine.figures.readings import stacked_traces
@@ -36,7 +36,7 @@ def section(work: Work, table: Table, study: Study | None) -> None:
     stretch_fields.fields(work, table, stretches)
 
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        action = ui.choice("Drag over the traces to", [_SET, _ADD, _EXCLUDE], "drag")
+        action = choices.switch("Drag over the traces to", [_SET, _ADD, _EXCLUDE], "drag")
         st.button(
             "Undo",
             on_click=work.undo,

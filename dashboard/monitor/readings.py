@@ -4,6 +4,7 @@ import streamlit as st
 
 from dashboard import access, places, ui
 from dashboard.studies import opening
+from dashboard.widgets.dropping import drop_zone
 from engine import words
 from engine.live import add_readings
 from engine.reading import Upload
@@ -13,7 +14,10 @@ ANALYSED_ROWS = 200_000  # the latest; more would keep a page waiting
 
 
 def section(monitor: Monitor) -> None:
-    workspace, turn = access.workspace(), st.session_state.get("readings turn", 0)
+    if not access.may_change():
+        _download(monitor)
+        access.tell_viewer("add readings or open them as a study")
+        return
     with st.container(horizontal=True, vertical_alignment="center"):
         analyse = st.button(
             "Analyse the stored readings",
@@ -21,23 +25,21 @@ def section(monitor: Monitor) -> None:
             icon=":material/scatter_plot:",
             help="They open as a file does.",
         )
-        ui.download(
-            lambda: workspace.history.scores(monitor),
-            "stored_scores",
-            "Download every stored score",
-        )
-    files = st.file_uploader(
-        "Add readings from files", accept_multiple_files=True, key=f"{monitor.id} more {turn}"
-    )
+        _download(monitor)
+
+    def add(files: list[Upload]) -> None:
+        with ui.busy("Scoring"):
+            ui.confirm(_added(monitor, files), "readings")
+
+    drop_zone("Add readings from files", f"{monitor.id} more", add)
     with ui.outcome("readings"):
         if analyse:
             _analyse(monitor)
-        if files:
-            st.session_state["readings turn"] = turn + 1
-            with ui.busy("Scoring"):
-                added = _added(monitor, [Upload(file.name, file.getvalue()) for file in files])
-            ui.confirm(added, "readings")
-            st.rerun()
+
+
+def _download(monitor: Monitor) -> None:
+    history = access.workspace().history
+    ui.download(lambda: history.scores(monitor), "stored_scores", "Download every stored score")
 
 
 def _analyse(monitor: Monitor) -> None:

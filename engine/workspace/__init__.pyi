@@ -8,6 +8,7 @@ from .events import is_shelved as is_shelved
 from .events import kind_name as kind_name
 from .monitors import Monitor as Monitor
 from .notes import Note as Note
+from .places import home as home
 from .studies.archive import export_study as export_study
 from .studies.archive import import_study as import_study
 from .studies.archive import is_study as is_study

@@ -34,7 +34,10 @@ def exported(studies, contents):
 
 def altered(archive, change):
     """With `change` applied to its index."""
-    with zipfile.ZipFile(io.BytesIO(archive)) as old, zipfile.ZipFile(out := io.BytesIO(), "w") as new:
+    with (
+        zipfile.ZipFile(io.BytesIO(archive)) as old,
+        zipfile.ZipFile(out := io.BytesIO(), "w") as new,
+    ):
         index = json.loads(old.read("study.json"))
         change(index["content"])
         for name in old.namelist():
@@ -53,7 +56,9 @@ def test_it_opens_whole_elsewhere_and_unpacks_to_the_files(workspace, tmp_path):
     assert theirs.choices(saved.study.id) == {"pca components": 3}
     assert [theirs.opened(file).data.read_text() for file in saved.contents.files()] == names
     with zipfile.ZipFile(io.BytesIO(archive)) as found:
-        assert found.read("line.csv") == b"line.csv" and ANN not in found.read("study.json").decode()
+        assert (
+            found.read("line.csv") == b"line.csv" and ANN not in found.read("study.json").decode()
+        )
         assert len({name.lower() for name in found.namelist() if ".." not in name}) == 5
 
 
