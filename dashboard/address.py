@@ -15,7 +15,9 @@ def follow() -> None:
     work = current()
     if work.address != st.session_state.get(_AS_LAST_SEEN, ""):
         st.session_state[_PARAMETER] = work.address
-    address = st.text_input("Study", key=_PARAMETER, bind="query-params", disabled=True)
+    address = st.text_input(
+        "Address of the study", key=_PARAMETER, bind="query-params", disabled=True
+    )
     if address != work.address:
         switch_to(Work(address))
     else:

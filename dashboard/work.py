@@ -138,14 +138,22 @@ class Work(Tab):
             self.edit(changed)
         self.look_afresh()
 
+    def fit_as(self, spec: Spec) -> None:
+        self._replace_spec(lambda latest: latest.fitted_as(spec))
+
     def undo(self) -> None:
-        def undone(latest: Contents) -> Contents:
+        self._replace_spec(Contents.undone)
+
+    def _replace_spec(self, edit: Callable[[Contents], Contents]) -> None:
+        """Only if it is still the one that this tab shows."""
+
+        def checked(latest: Contents) -> Contents:
             if latest.spec != self.spec:
                 raise StationwatchError(_OVERTAKEN)
-            return latest.undone()
+            return edit(latest)
 
         with ui.errors_shown():
-            self.edit(undone)
+            self.edit(checked)
         self.look_afresh()
 
     def amend(self, readings: Readings, **changes: Any) -> None:

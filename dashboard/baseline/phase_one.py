@@ -55,7 +55,9 @@ def chart(work: Work, study: Study) -> None:
 
 def left_out(work: Work, study: Study) -> None:
     rows = study.baseline.reference_rows
-    excluded = [row for first, last in work.spec.exclude_rows for row in range(first, last + 1)]
+    assert study.reference
+    inside = study.reference.within(work.spec.exclude_rows)
+    excluded = [row for first, last in inside for row in range(first, last + 1)]
     own = pl.DataFrame({"row": excluded}, {"row": pl.Int64})
     out = pl.concat(
         [

@@ -11,6 +11,7 @@ from dashboard.widgets import intake, nature
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import Work
 from engine import AbsentStationsError, StationwatchError, Study, words
+from engine.workspace import watching_only
 
 
 def summary(work: Work, study: Study) -> Any:
@@ -75,15 +76,34 @@ def _without_study(work: Work) -> NoReturn:
 
 
 def _offer_without(work: Work, stations: list[str]) -> None:
-    shown = work.shown
+    shown, baseline = work.shown, work.own_study().baseline
     lacking = f"{shown.name} lacks {words.names(stations)}, which the baseline watches."
+    drivers = [name for name in stations if name in baseline.drivers]
+    if drivers:
+        lacking += f" It relies on {words.names(drivers)} to explain the other stations."
     st.warning(ui.literal(lacking), icon=":material/help:")
-    st.button(
-        f"Score it without {'that station' if len(stations) == 1 else 'those stations'}",
-        on_click=lambda: work.amend(shown, lacks=(*shown.lacks, *stations)),
-        type="primary",
-        disabled=work.locked,
-    )
+    if work.locked:
+        return
+    them = "that station" if len(stations) == 1 else "those stations"
+    fewer = watching_only(work.spec, [name for name in baseline.stations if name not in stations])
+    may_refit = not work.loaded
+    with st.container(horizontal=True):
+        # What a missing driver did is left in several stations at once, and can look like a fault.
+        if not (drivers and may_refit):
+            st.button(
+                f"Score it without {them}",
+                on_click=lambda: work.amend(shown, lacks=(*shown.lacks, *stations)),
+                help="The baseline and the other files stay as they are.",
+                type="primary",
+            )
+        if may_refit:
+            st.button(
+                f"Fit the baseline without {them}",
+                on_click=work.fit_as,
+                args=(fewer,),
+                help="For every file of this study. The Baseline page can undo this.",
+                type="primary" if drivers else "secondary",
+            )
 
 
 def _another_file(work: Work) -> None:

@@ -130,9 +130,7 @@ class Long:
     keys: tuple[str, ...]
     unit: str | None = None
     opc: tuple[str, ...] = ()  # its columns of OPC quality codes
-    qualified: bool = (
-        False  # a station is named by its column of values too, though it has one only
-    )
+    qualified: bool = False  # its one column of values is part of each station's name
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from .studies.contents import Readings as Readings
 from .studies.contents import StudyFile as StudyFile
 from .studies.quota import quota as quota
 from .studies.rereading import read_anew as read_anew
+from .studies.rereading import watching_only as watching_only
 from .studies.studies import EVERYONE as EVERYONE
 from .studies.studies import LONGEST_NAME as LONGEST_NAME
 from .studies.studies import Saved as Saved

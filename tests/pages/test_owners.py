@@ -55,11 +55,11 @@ def test_whoever_may_only_look_changes_nothing_with_any_control(
     own_work = () if viewer else ("Make a copy to change", "Keep watching")
     for page in PAGES if viewer else PAGES[1:]:
         assert "can be looked at, but not changed" in tab.go(page).text
-        assert not tab.app.file_uploader and not tab.app.error
+        assert not tab.app.file_uploader and "not made" not in tab.text
         for label in [one.label for one in tab.app.button if not one.disabled]:
             if label not in own_work:
                 pressed.append(label)
-                assert not tab.go(page).press(label).app.error
+                assert "not made" not in tab.go(page).press(label).text
     assert "With 4 of 10" in tab.go("components").fill("Components", 4).text
     assert "secret too.csv: " in tab.fill("File in view", 1).go("readings").text
     assert tab.go("baseline").field("Method").disabled and "Zoom in" in pressed

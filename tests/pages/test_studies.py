@@ -105,9 +105,10 @@ def test_a_pdf_is_refused_and_the_open_work_stays(new_tab, workspace):
 
 
 def test_a_file_that_needs_an_option_can_be_opened_all_the_same(new_tab):
-    text = "".join(f"{i % 5},{i % 7}\n" for i in range(99))
-    tab = new_tab().drop("wide.csv", f"a,b\n{text}".encode("utf_32")).press("Say how to read it")
-    assert "99 rows of 2 stations" in reading_again(tab, "Encoding", "utf_32").text
+    text = "温度,圧力\n" + "".join(f"{i % 5},{i % 7}\n" for i in range(99))
+    tab = new_tab().drop("line.csv", text.encode("shift_jis")).press("Say how to read it")
+    reading_again(tab, "Encoding", "shift_jis")
+    assert tab.work.table().stations == ["温度", "圧力"]
 
 
 def test_every_page_names_the_file_that_it_shows(new_tab, oven):
@@ -132,7 +133,20 @@ def test_a_file_that_lacks_a_station_is_scored_without_it_alone(new_tab, oven):
     assert "Not judged" not in tab.press("Back to the first file").text
 
 
-def test_so_is_one_that_meets_a_loaded_baseline(new_tab, oven):
+def test_without_a_driver_the_baseline_is_fitted_anew(new_tab, rng):
+    x = rng.normal(size=(3_000, 4))
+    frame = pl.DataFrame(x, list("abcd"), orient="row").with_columns(
+        total=pl.col("a") + pl.col("b")
+    )
+    tab = new_tab().drop("may.csv", frame[:2_000].write_csv().encode())
+    tab.work.change(drivers=["a"], deadband={"a": 0.01, "b": 0.01})
+    tab.go("chart").drop("june.csv", frame[2_000:].drop("a").write_csv().encode())
+    assert not [one for one in tab.app.button if one.label.startswith("Score it")]
+    study = tab.press("Fit the baseline without that station").work.study()
+    assert len(study.table) == 1_000 and study.scores["out_of_control"].mean() < 0.02
+
+
+def test_a_file_that_lacks_a_station_of_a_loaded_baseline_is_scored_too(new_tab, oven):
     baseline = engine.fit(oven, rows=(1, 1_000)).to_json()
     tab = new_tab().drop("old.json", baseline)
     tab.drop("june.csv", oven.tail(300).drop(ZONE_3).write_csv().encode()).go("chart")

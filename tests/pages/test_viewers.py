@@ -10,7 +10,14 @@ from dashboard.sharing import runtime
 
 WIDGETS = "button", "text_input", "text_area", "number_input", "selectbox", "multiselect"
 WIDGETS += "toggle", "checkbox", "file_uploader", "menu_button"
-ONLY_FOR_LOOKING = {"Monitor", "Pause the chart", "Kind", "Containing", "Station"}
+ONLY_FOR_LOOKING = {
+    "Monitor",
+    "Pause the chart",
+    "Kind",
+    "Containing",
+    "Station",
+    "Address of the study",
+}
 
 
 def controls(tab):

@@ -61,7 +61,7 @@ def readings_of(table: Table) -> pl.DataFrame:
         if keys is None:
             name = pl.repeat(column.name, len(table), eager=True)
         else:
-            name = keys if table.values.width == 1 else keys + f" {column.name}"
+            name = keys + f" {column.name}" if long.names_its_values(table) else keys
         part = pl.DataFrame([name.alias("station"), column.alias("value"), *shared])
         parts.append(part if is_long else part.drop_nulls("value"))
     return pl.concat(parts).sort("line", maintain_order=True).drop("line")

@@ -165,6 +165,12 @@ def other_labels(table: Table) -> list[str]:
     return [name for name in table.labels.columns if name not in own and not names_quality(name)]
 
 
+def names_its_values(table: Table) -> bool:
+    """Whether a station is named by its column of values, after its key."""
+    assert table.layout.long is not None
+    return table.values.width > 1 or table.layout.long.qualified
+
+
 def split(table: Table) -> tuple[list[Trace], Table]:
     """A trace per station, and the table with only the labels that hold for a whole instant."""
     long, values, labels = table.layout.long, table.values, table.labels
@@ -176,7 +182,7 @@ def split(table: Table) -> tuple[list[Trace], Table]:
     traces: list[Trace] = []
     names = distinct_names(
         [
-            f"{key} {name}" if values.width > 1 or long.qualified else key
+            f"{key} {name}" if names_its_values(table) else key
             for key in groups["key"]
             for name in values.columns
         ]

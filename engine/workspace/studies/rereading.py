@@ -1,4 +1,4 @@
-"""Carrying a study's choices over to another reading of one of its files."""
+"""Carrying a study's choices over to another reading of a file, or to fewer stations."""
 
 from collections.abc import Collection
 from contextlib import suppress
@@ -59,6 +59,11 @@ def read_anew(
     spec = carried(contents.spec)
     told += _differences(contents.spec, spec)
     return replace(contents, spec=spec, history=tuple(map(carried, contents.history))), told
+
+
+def watching_only(spec: Spec, stations: Collection[str]) -> Spec:
+    """A spec that watches just those stations, and has no choice about any other."""
+    return _naming_only(spec.changed(stations=stations), stations, _columns(spec).values())
 
 
 def _naming_only(spec: Spec, stations: Collection[str], columns: Collection[str]) -> Spec:
