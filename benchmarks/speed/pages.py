@@ -31,11 +31,19 @@ def narrow(visitor):
     visitor.settle()
 
 
+def reloaded(visitor):
+    """Seconds from the reload until the control chart is idle."""
+    visitor.page.reload()
+    visitor.page.wait_for_selector(".sw-verdict", timeout=180_000)
+    visitor.settle()
+    return visitor.page.evaluate("idleSince") / 1_000
+
+
 def visit(visitor, n):
     visitor.page.evaluate(CLOCK)
     visitor.choose("Or open files", f"{n}.csv")
     actions = {
-        "Open the file: read, fit, score, diagnose": partial(visitor.press, "Read them"),
+        "Open the file: read, store, fit, score, diagnose": partial(visitor.press, "Read them"),
         "Click an alarm": partial(visitor.click_row, n - n // 10),
         "A new window": partial(narrow, visitor),
         "Stations over time": partial(visitor.tab, "Stations over time"),
@@ -44,7 +52,8 @@ def visit(visitor, n):
     for page in PAGES:
         times[f"{page}, first visit"] = timed(visitor, partial(visitor.go, page))
     again = [timed(visitor, partial(visitor.go, page)) for page in ["Control chart", *PAGES]]
-    return times | {"Any page again, the slowest": max(again)}
+    visitor.go("Control chart")
+    return times | {"Any page again, the slowest": max(again), "A reload": reloaded(visitor)}
 
 
 def by_size(folder):

@@ -105,10 +105,10 @@ def test_a_pdf_is_refused_and_the_open_work_stays(new_tab, workspace):
 
 
 def test_a_file_that_needs_an_option_can_be_opened_all_the_same(new_tab):
-    text = "温度,圧力\n" + "".join(f"{i % 5},{i % 7}\n" for i in range(99))
+    text = "温度、,圧力\n" + "".join(f"{i % 5},{i % 7}\n" for i in range(99))
     tab = new_tab().drop("line.csv", text.encode("shift_jis")).press("Say how to read it")
     reading_again(tab, "Encoding", "shift_jis")
-    assert tab.work.table().stations == ["温度", "圧力"]
+    assert tab.work.table().stations == ["温度、", "圧力"]
 
 
 def test_every_page_names_the_file_that_it_shows(new_tab, oven):
