@@ -8,6 +8,7 @@ import streamlit as st
 import engine
 from dashboard import ui
 from dashboard.sharing import door, runtime
+from engine.workspace import normalised
 
 if TYPE_CHECKING:
     from engine import Workspace
@@ -63,6 +64,11 @@ def may_change() -> bool:
         return True
     name = runtime.script_person()
     return name is not None and door.current.people.may_change(name)
+
+
+def may_enter(name: str) -> bool:
+    """Whether the person of that name is admitted."""
+    return door.current.people.entry_for(normalised(name)) is not None
 
 
 def tell_viewer(what: str) -> None:

@@ -23,6 +23,16 @@ def follow() -> None:
     else:
         work.refresh()
     st.session_state[_AS_LAST_SEEN] = address
+    with st.container(key="reconnecting"):
+        _run_again_on_reconnecting()
+
+
+@st.fragment(run_every="1d")
+def _run_again_on_reconnecting() -> None:
+    """A browser does that only for a page with a part that refreshes.
+
+    Otherwise a restarted server would know none of the page's controls, and drop the next edit.
+    """
 
 
 def switch_to(work: Work) -> Work:

@@ -25,7 +25,7 @@ _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", 
 # By study, the results of the tab that showed it last. A reload takes over those that are slow.
 _LATEST: WeakValueDictionary[str, Memo] = WeakValueDictionary()
 _SLOW = ("loaded", "first", "first modes", "scored", "scored modes", "own", "study")
-_OVERTAKEN = (
+OVERTAKEN = (
     "That was changed meanwhile in another tab. The page now shows how it stands; your change "
     "was not made."
 )
@@ -130,7 +130,7 @@ class Work(Tab):
         def changed(latest: Contents) -> Contents:
             spec, seen = latest.spec, self.spec
             if any(getattr(spec, name) != getattr(seen, name) for name in choices):
-                raise StationwatchError(_OVERTAKEN)
+                raise StationwatchError(OVERTAKEN)
             spec = _reconciled(spec.changed(**choices), freed=choices.get("follow"))
             return latest.fitted_as(spec)
 
@@ -149,7 +149,7 @@ class Work(Tab):
 
         def checked(latest: Contents) -> Contents:
             if latest.spec != self.spec:
-                raise StationwatchError(_OVERTAKEN)
+                raise StationwatchError(OVERTAKEN)
             return edit(latest)
 
         with ui.errors_shown():

@@ -3,7 +3,7 @@
 import streamlit as st
 
 import engine
-from dashboard.studies import opening
+from dashboard.studies import editing
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import Work
 
@@ -32,13 +32,13 @@ def section(work: Work, study: engine.Study | None) -> None:
             return
         with st.popover("Load a baseline", icon=":material/upload:", key=f"loading {work.version}"):
             drop_zone(
-                "A baseline file", "load", lambda files: opening.load(work, files[0]), several=False
+                "A baseline file", "load", lambda files: editing.load(work, files[0]), several=False
             )
         if loaded:
-            st.button("Fit one to this file instead", on_click=opening.unload, args=(work,))
+            st.button("Fit one to this file instead", on_click=editing.unload, args=(work,))
             st.button(
                 "Fit this file the same way",
-                on_click=opening.unload,
+                on_click=editing.unload,
                 args=(work, loaded.spec.for_other_rows()),
                 help="With that baseline's method, sensitivity and other choices.",
             )

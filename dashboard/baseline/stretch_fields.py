@@ -12,7 +12,7 @@ from engine import ReadError, Table, words
 from engine.reading import typed_row
 
 _DRAFT = "reference draft"
-_WIDTH = 175  # pixels; a time fits, and so do two fields on a phone
+_WIDTH = 170  # pixels; a time fits, and so do two fields on a phone
 _HEIGHT = 36  # pixels, of a field
 
 

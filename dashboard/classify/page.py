@@ -6,7 +6,7 @@ import streamlit as st
 import engine
 from dashboard import ui
 from dashboard.classify import training
-from dashboard.studies import heading, opening
+from dashboard.studies import editing, heading
 from dashboard.widgets import choices, intake
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import opened
@@ -24,12 +24,12 @@ def keep_readings(dropped: list[Upload]) -> None:
     files = [StudyFile.of(dropped[0])]
     if work.classifier:
         read(files[0], work.classifier)
-    opening.keep_others(work, "unlabelled", files)
+    editing.keep_others(work, "unlabelled", files)
 
 
 def keep_classifier(dropped: list[Upload]) -> None:
     engine.load_classifier(dropped[0].data)
-    opening.keep_classifier(work, StudyFile.of(dropped[0]))
+    editing.keep_classifier(work, StudyFile.of(dropped[0]), loaded=True)
 
 
 def read(file: StudyFile, classifier: engine.Classifier) -> engine.Table:
@@ -54,7 +54,7 @@ def apply() -> None:
         name, table = files[0].name, read(files[0], classifier)
         st.button(
             "Remove the new readings",
-            on_click=ui.errors_shown()(opening.keep_others),
+            on_click=ui.errors_shown()(editing.keep_others),
             args=(work, "unlabelled", []),
             disabled=work.locked,
             type="tertiary",

@@ -7,7 +7,7 @@ import streamlit as st
 
 import engine
 from dashboard import ui
-from dashboard.studies import opening
+from dashboard.studies import editing
 from dashboard.widgets import choices, groups
 from dashboard.work import Work
 from engine import words
@@ -41,14 +41,14 @@ def section(work: Work) -> None:
         "Trying the methods",
     )
     used = found.beats_guessing(method)
-    if not work.locked:
-        with ui.errors_shown():
-            opening.keep_classifier(work, _file_of(work, classifier) if used else None)
     with top:
         answer, *more = classifier.notes
-        if used and not work.locked:
+        if used and not (work.locked or work.contents.classifier_is_loaded):
             more.append("Diagnoses on the Control chart now name the likely fault.")
         ui.answer(answer, more)
+        if not work.locked:
+            with ui.errors_shown():
+                _put_to_use(work, classifier if used else None)
         left, right = st.columns([6, 5], gap="medium") if len(usual.classes) < 9 else (top, top)
         with left:
             ui.chart(charts.confusion_map(found.confusion(method), usual.classes), "confusion")
@@ -71,13 +71,25 @@ def section(work: Work) -> None:
     choices.tabs("classifier tabs", tabs)
 
 
-def _file_of(work: Work, classifier: engine.Classifier) -> StudyFile:
-    return work.remember(
-        "classifier file",
-        classifier,
-        lambda: StudyFile.of(Upload("classifier.json", classifier.to_json())),
-        None,
-    )
+def _put_to_use(work: Work, classifier: engine.Classifier | None) -> None:
+    """But not in place of one that was loaded, unless the visitor says so."""
+    if (loaded := work.contents.classifier) and work.contents.classifier_is_loaded:
+        with st.container(horizontal=True, vertical_alignment="center"):
+            ui.say(f"The classifier in use is one that was loaded, {loaded.name}.")
+            if not st.button("Use this one instead", disabled=classifier is None):
+                return
+    file = None
+    if trained := classifier:
+        file = work.remember(
+            "classifier file",
+            trained,
+            lambda: StudyFile.of(Upload("classifier.json", trained.to_json())),
+            None,
+        )
+    was_loaded = work.contents.classifier_is_loaded
+    editing.keep_classifier(work, file)
+    if was_loaded:
+        st.rerun()
 
 
 def _stakes(usual: Comparison) -> tuple[list[float], list[list[float]]]:

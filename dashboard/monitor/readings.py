@@ -8,7 +8,7 @@ from dashboard.widgets.dropping import drop_zone
 from engine import words
 from engine.live import add_readings
 from engine.reading import Upload
-from engine.workspace import Monitor
+from engine.workspace import Contents, Monitor
 
 ANALYSED_ROWS = 200_000  # the latest; more would keep a page waiting
 
@@ -46,7 +46,8 @@ def _analyse(monitor: Monitor) -> None:
     workspace = access.workspace()
     rows = workspace.monitors.progress(monitor).rows
     _, table = workspace.history.readings(monitor, rows - ANALYSED_ROWS)
-    loaded = opening.with_baseline(workspace.monitors.baseline(monitor.baseline), "baseline.json")
+    saved = Upload("baseline.json", workspace.monitors.baseline(monitor.baseline).to_json())
+    loaded = opening.with_baseline(Contents(), saved)
     opening.begin([Upload(monitor.name, table.to_frame().write_csv().encode())], loaded)
     st.switch_page(places.page("chart"))
 

@@ -5,7 +5,7 @@ import streamlit as st
 
 import engine
 from dashboard import access, ui
-from dashboard.studies import heading, opening
+from dashboard.studies import editing, heading
 from dashboard.widgets import choices, scoring
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import opened
@@ -38,7 +38,7 @@ def records_in(file: StudyFile) -> pl.DataFrame:
 
 def keep_records(dropped: list[Upload]) -> None:
     records_in(file := StudyFile.of(dropped[0]))
-    opening.keep_others(work, "records", [file])
+    editing.keep_others(work, "records", [file])
     work.choose("patterns in", TABLE)
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from dashboard import ui
-from dashboard.studies import opening
-from dashboard.work import Work
-from engine import ReadError, Table
+from dashboard.studies import editing
+from dashboard.work import OVERTAKEN, Work
+from engine import ReadError, StationwatchError, Table
 from engine.reading import ORDER_WORDS, SEPARATORS, Layout, Options, duration, missing_codes
 from engine.workspace import Readings
 
@@ -30,11 +30,16 @@ def form(work: Work, readings: Readings, table: Table | None) -> None:
     layout, given = table.layout if table else Layout(), readings.keywords
     dialect, clock, long = layout.dialect, layout.clock, layout.long
     values: dict[str, Any] = {}
+    # The fields keep what was typed in them until the file's options change.
+    name_of_form = f"overrides {work.address} {readings.number}"
+    seen, turn = st.session_state.get(f"{name_of_form} seen", (readings.options, 0))
+    turn += seen != readings.options
+    st.session_state[f"{name_of_form} seen"] = readings.options, turn
 
     def field(name: str, now: object) -> dict[str, Any]:
         shown = ", ".join(map(str, now)) if isinstance(now, list | tuple) else now
         return {
-            "key": f"read {name} {work.version}",
+            "key": f"{name_of_form} {name} {turn}",
             "placeholder": "Automatic" + (f": {shown}" if shown else ""),
         }
 
@@ -71,7 +76,7 @@ def form(work: Work, readings: Readings, table: Table | None) -> None:
             label, least, value=given.get(name), **field(name, dialect and getattr(dialect, name))
         )
 
-    with st.form(f"overrides {work.version}", border=False):
+    with st.form(name_of_form, border=False):
         a, b, c, d = st.columns(4)
         one(
             a,
@@ -130,12 +135,15 @@ def form(work: Work, readings: Readings, table: Table | None) -> None:
             apply = st.form_submit_button("Read again", type="primary")
             reset = st.form_submit_button("Back to automatic", type="tertiary")
     with ui.outcome("reading"):
+        if (apply or reset) and seen != readings.options:
+            raise StationwatchError(OVERTAKEN)
         if apply:
             values["missing"] = missing_codes(missing) if missing.strip() else None
             values["units"] = _units_in(units)
         if apply or reset:
             options = Options.of(values if apply else {})
-            opening.read_again(work, replace(readings, options=options))
+            editing.read_again(work, replace(readings, options=options))
+            st.session_state[f"{name_of_form} seen"] = options, turn + 1
             st.rerun()
 
 

@@ -9,7 +9,7 @@ import streamlit as st
 import engine
 from dashboard import places, ui
 from dashboard.regimes import projections
-from dashboard.studies import opening
+from dashboard.studies import editing
 from dashboard.widgets import choices, intake
 from dashboard.work import Work
 from engine import Regimes
@@ -74,13 +74,14 @@ def _uses(work: Work, found: Regimes) -> None:
         if not (work.shown.number or work.locked) and st.button(
             "One baseline per mode", type="primary", icon=":material/tune:"
         ):
-            opening.keep_modes(work, work.shown, found.labelled().labels["mode"])
+            editing.keep_modes(work, work.shown, found.labelled().labels["mode"])
             if work.loaded:
-                opening.unload(work)
+                editing.unload(work)
             work.change(by="mode", recognise_modes=True, rows=None)
             st.switch_page(places.page("chart"))
-        if not work.locked and st.button("Use as labels", icon=":material/label:"):
-            opening.keep_modes(work, work.shown, found.labelled().labels["mode"])
+        in_use = work.spec.by == "mode" and not work.shown.number  # new labels would refit
+        if not (work.locked or in_use) and st.button("Use as labels", icon=":material/label:"):
+            editing.keep_modes(work, work.shown, found.labelled().labels["mode"])
             st.toast("The label column 'mode' can now be chosen on every page.")
         ui.download(
             lambda: found.labelled().to_frame(), "modes", "Download the table with its modes"

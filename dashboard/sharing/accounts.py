@@ -6,8 +6,9 @@ from typing import Any
 
 from dashboard.sharing.entrance import not_listed
 from dashboard.sharing.notice import Link, Refusal
-from dashboard.sharing.people import People, domain_of, normalised
+from dashboard.sharing.people import People, domain_of
 from dashboard.sharing.sign_ins import SignIn
+from engine.workspace import normalised
 
 # Anyone can make a personal account here for an address of theirs, and keep it after losing the
 # address. Only an account that an organisation manages has the claim `hd`, with its domain.

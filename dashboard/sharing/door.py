@@ -7,9 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from dashboard.sharing.addresses import origin_of
-from dashboard.sharing.people import EVERYONE, People, domain_of, entries
+from dashboard.sharing.people import People, domain_of, entries
 from engine import StationwatchError
 from engine.live import public_url
+from engine.workspace import EVERYONE
 
 USUAL_HOURS = 12.0  # a long shift
 _MOST_HOURS = 366 * 24  # browsers drop a cookie after 400 days

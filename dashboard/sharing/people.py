@@ -3,12 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-EVERYONE = "everyone"  # as an entry: all whom a proxy lets through
-
-
-def normalised(name: str) -> str:
-    """In lower case, but for signs that would become another's letter, as the kelvin sign a k."""
-    return "".join(c.lower() if c.lower().upper() == c else c for c in name.strip())
+from engine.workspace import EVERYONE, normalised
 
 
 def domain_of(name: str) -> str:

@@ -9,7 +9,7 @@ from starlette.types import ASGIApp
 from dashboard.sharing.door import Door
 from dashboard.sharing.entrance import Admission, not_listed
 from dashboard.sharing.notice import Link, Refusal
-from dashboard.sharing.people import normalised
+from engine.workspace import normalised
 
 _NOBODY = ("", "(null)")  # Apache writes the second for a variable that is not set
 _UNNAMED_SOCKET = "/auth/unnamed"

@@ -1,6 +1,7 @@
 """What is done to a whole study: rename, share, copy, export and delete."""
 
 import io
+import re
 
 import streamlit as st
 
@@ -8,7 +9,7 @@ from dashboard import access, address, ui
 from dashboard.studies import opening
 from dashboard.tab import studies
 from dashboard.work import Work, current
-from engine import words
+from engine import StationwatchError, words
 from engine.workspace import EVERYONE, LONGEST_NAME, StoredStudy, export_study, safe_name
 
 RENAME, SHARE, COPY, EXPORT, DELETE = "Rename", "Share", "Make a copy", "Export", "Delete"
@@ -71,13 +72,25 @@ def _share(study: StoredStudy) -> None:
         )
         joint = st.checkbox("They may change it too, unless they are viewers", study.joint)
         if st.form_submit_button("Save", type="primary"):
-            names = people.replace(";", ",").split(",")
+            names = _people_in(people)
             studies().share(study.id, [*names, EVERYONE] if everyone else names, joint=joint)
             told = sharing(studies().get(study.id))
             ui.confirm(
                 f"{told}. They find it on Overview." if told else "Only you can open it.", "study"
             )
             st.rerun()
+
+
+def _people_in(text: str) -> list[str]:
+    """A user name may hold spaces, and an e-mail address does not."""
+    parts = (part.strip() for part in re.split("[,;]", text))
+    names = [name for part in parts for name in (part.split() if "@" in part else [part]) if name]
+    if strangers := [name for name in names if not access.may_enter(name)]:
+        raise StationwatchError(
+            f"{words.names(strangers)} cannot sign in here. Give each person's whole address or "
+            "user name, or ask whoever runs this dashboard to add them."
+        )
+    return names
 
 
 @st.dialog("Export the study")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from dashboard import access, ui
-from dashboard.studies import actions, opening, repeating
+from dashboard.studies import actions, editing, repeating
 from dashboard.work import Work, content_of, current
 from engine import words
 from engine.reading import distinct_names
@@ -85,5 +85,5 @@ def _file(work: Work, first_only: bool) -> None:
 
 def _as_it_is_now(work: Work, readings: Readings) -> None:
     files = (StudyFile.of(content_of(f)) if f.has_changed else f for f in readings.files)
-    opening.read_again(work, replace(readings, files=tuple(files)))
+    editing.read_again(work, replace(readings, files=tuple(files)))
     st.rerun()

@@ -5,7 +5,7 @@ import streamlit as st
 from dashboard import ui
 from dashboard.work import Work
 from engine.cli.recipe import Reading, Recipe
-from engine.workspace import Readings
+from engine.workspace import member_names
 
 _PYTHON, _POSIX, _POWERSHELL = "Python", "Linux or macOS", "PowerShell"
 
@@ -20,23 +20,27 @@ def dialog(recipe: Recipe) -> None:
             st.code(recipe.commands("posix"), "bash", wrap_lines=True)
         else:
             st.code(recipe.commands("powershell"), "powershell", wrap_lines=True)
-    ui.say("Run it beside the files. Export gives them all, in a zip.", "muted")
+    ui.say("Run it beside the files. Export gives them all in a zip, under these names.", "muted")
 
 
 def recipe_of(work: Work) -> Recipe:
-    own, loaded = work.own_study(), work.loaded
-    first, *scored = map(_reading, work.contents.readings)
-    idle = work.in_service(loaded or own.baseline).spec.out_of_service
+    """With the names that the files have in an export, which tell apart those of one name."""
+    own, contents, names = work.own_study(), work.contents, member_names(work.contents)
+    first, *scored = (
+        Reading(
+            [names[file] for file in one.files],
+            one.keywords,
+            one.lacks,
+            names[one.modes] if one.modes else None,
+        )
+        for one in contents.readings
+    )
+    baseline = work.loaded or own.baseline
     return Recipe(
         first,
-        work.spec.changed(out_of_service=idle),
-        loaded or own.baseline,
-        work.contents.baseline.name if work.contents.baseline else None,
+        work.spec.changed(out_of_service=work.in_service(baseline).spec.out_of_service),
+        baseline,
+        names[contents.baseline] if contents.baseline else None,
         scored,
         own.is_phase_one,
     )
-
-
-def _reading(readings: Readings) -> Reading:
-    names, modes = [file.name for file in readings.files], readings.modes
-    return Reading(names, readings.keywords, readings.lacks, modes.name if modes else None)

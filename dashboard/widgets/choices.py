@@ -75,7 +75,8 @@ def grid(start: pl.DataFrame, name: str, about: Iterable[str], **more: Any) -> p
 def tabs(name: str, sections: Mapping[str, Callable[[], None]]) -> None:
     work, first = current(), next(iter(sections))
     kept = work.chosen(name, str, first)
-    if name not in st.session_state:
+    if name not in st.session_state or st.session_state.get(f"{name} of") != work.address:
+        st.session_state[f"{name} of"] = work.address
         st.session_state[name] = kept if kept in sections else first
     elif st.session_state[name] != kept:
         work.choose(name, st.session_state[name])

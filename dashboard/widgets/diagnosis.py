@@ -7,7 +7,7 @@ import polars as pl
 import streamlit as st
 
 from dashboard import ui
-from dashboard.widgets import window
+from dashboard.widgets import choices, window
 from dashboard.work import Focus, Work
 from engine import CONDITIONS, Diagnosis, StationwatchError, Study, words
 from engine.analysis import likeness
@@ -81,7 +81,7 @@ def _body(work: Work, study: Study, found: Diagnosis | None) -> None:
             icon=":material/zoom_in:",
         )
 
-    pictures(study, found, span, beside, fault=fault)
+    pictures(study, found, span, beside, fault=fault, of_study=True)
 
 
 def pictures(
@@ -92,10 +92,12 @@ def pictures(
     *,
     fault: bool = True,
     live_event: int | None = None,
+    of_study: bool = False,
 ) -> None:
     """The contributions, a station's trace, and the numbers; only the trace if it is no `fault`.
 
     `live_event` is the id of a stored event whose pictures refresh, and whose row may move on.
+    With `of_study`, the open study keeps the station that is chosen.
     """
     stations, live = found.stations, live_event is not None
     subject = f"event {live_event}" if live else f"row {found.row}"
@@ -103,12 +105,12 @@ def pictures(
     left, right = st.columns([5, 6], gap="medium", vertical_alignment="center")
     with left, st.container(horizontal=True, vertical_alignment="center"):
         beside()
-    station = right.selectbox(
-        "Station",
-        stations["station"].to_list(),
-        key=f"station of {subject}",
-        label_visibility="collapsed",
-    )
+    with right:
+        names, name = stations["station"].to_list(), f"station of {subject}"
+        if of_study:
+            station = choices.one("Station", names, name, label_visibility="collapsed")
+        else:
+            station = st.selectbox("Station", names, key=name, label_visibility="collapsed")
     if not fault:
         draw_trace(trace_in(study, found, station, span), "trace")
         return

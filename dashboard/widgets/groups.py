@@ -8,7 +8,7 @@ import streamlit as st
 
 import engine
 from dashboard import ui
-from dashboard.studies import opening
+from dashboard.studies import editing
 from dashboard.widgets import choices, intake
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import Work, opened
@@ -78,7 +78,7 @@ def _from_files(work: Work, use: str) -> Grouping:
     def take(dropped: list[Upload]) -> None:
         files = (*kept, *map(StudyFile.of, dropped))
         _tables(work, use, files)
-        opening.keep_others(work, use, files)
+        editing.keep_others(work, use, files)
 
     if not work.locked:
         drop_zone("Each file is one group, named after it", f"{use} drop", take)
@@ -88,7 +88,7 @@ def _from_files(work: Work, use: str) -> Grouping:
             ui.say(f"Files: {words.names(names, 12)}.", "muted")
             st.button(
                 "Remove them",
-                on_click=ui.errors_shown()(opening.keep_others),
+                on_click=ui.errors_shown()(editing.keep_others),
                 args=(work, use, []),
                 disabled=work.locked,
                 type="tertiary",

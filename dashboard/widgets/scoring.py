@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import streamlit as st
 
 from dashboard import places, ui
-from dashboard.studies import opening
+from dashboard.studies import editing
 from dashboard.widgets import intake, nature
 from dashboard.widgets.dropping import drop_zone
 from dashboard.work import Work
@@ -113,10 +113,10 @@ def _another_file(work: Work) -> None:
         type="tertiary",
         key=f"another {work.version}",
     ):
-        drop_zone("New readings, to judge by this baseline", "second", partial(opening.score, work))
+        drop_zone("New readings, to judge by this baseline", "second", partial(editing.score, work))
         with ui.errors_shown():
             if files := intake.from_folders("second"):
-                opening.score(work, files)
+                editing.score(work, files)
                 st.rerun()
 
 
@@ -152,7 +152,7 @@ def _ways_back(work: Work, look: nature.Look) -> None:
     if not work.locked:
         st.button(
             "Remove this file",
-            on_click=opening.remove,
+            on_click=editing.remove,
             args=(work, number),
             help="From this study; the original stays where it is.",
             type=look,
@@ -161,7 +161,9 @@ def _ways_back(work: Work, look: nature.Look) -> None:
 
 
 def _ways_out(work: Work) -> None:
-    if work.spec.out_of_service:
+    if work.contents.baseline and not work.shown.number:
+        st.button("Fit a baseline to this file instead", on_click=editing.unload, args=(work,))
+    elif work.spec.out_of_service:
         st.button(
             "Put every station back in service", on_click=lambda: work.change(out_of_service=None)
         )

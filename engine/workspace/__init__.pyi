@@ -8,10 +8,13 @@ from .events import is_shelved as is_shelved
 from .events import kind_name as kind_name
 from .monitors import Monitor as Monitor
 from .notes import Note as Note
+from .people import EVERYONE as EVERYONE
+from .people import normalised as normalised
 from .places import home as home
 from .studies.archive import export_study as export_study
 from .studies.archive import import_study as import_study
 from .studies.archive import is_study as is_study
+from .studies.archive import member_names as member_names
 from .studies.archive import safe_name as safe_name
 from .studies.contents import Contents as Contents
 from .studies.contents import Marks as Marks
@@ -20,7 +23,6 @@ from .studies.contents import StudyFile as StudyFile
 from .studies.quota import quota as quota
 from .studies.rereading import read_anew as read_anew
 from .studies.rereading import watching_only as watching_only
-from .studies.studies import EVERYONE as EVERYONE
 from .studies.studies import LONGEST_NAME as LONGEST_NAME
 from .studies.studies import Saved as Saved
 from .studies.studies import StoredStudy as StoredStudy

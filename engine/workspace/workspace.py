@@ -12,6 +12,7 @@ from engine.workspace.history import History
 from engine.workspace.monitors import DamagedSettings, Monitor, Monitors
 from engine.workspace.notes import Notes
 from engine.workspace.outbox import Outbox
+from engine.workspace.people import normalised
 from engine.workspace.places import DATABASE, check_output, home
 from engine.workspace.settings import Settings
 from engine.workspace.studies.studies import Studies
@@ -51,7 +52,7 @@ class Workspace:
 
         With `folders`, a file that a study left in place opens only if it is under one of them.
         """
-        return Studies(self.database, (person or "").lower(), folders)
+        return Studies(self.database, normalised(person or ""), folders)
 
     def study_owners(self) -> list[str]:
         return [row[0] for row in self.database.rows("SELECT DISTINCT owner FROM studies")]

@@ -113,7 +113,7 @@ def test_a_second_file_is_scored_and_a_baseline_saved_and_loaded(
     assert engine.load(saved).score(tmp_path / "june.csv")["t2"].equals(shown["t2"])
 
     other = Visitor(browser, server[0])
-    assert "may.csv" not in other.page.content()
+    assert "Open now" not in other.page.content()
     other.drop(tmp_path / "june.csv")
     other.go("Baseline")
     other.drop_in("Load a baseline", saved)

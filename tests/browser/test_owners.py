@@ -37,7 +37,9 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
             for path in ("uploads", "media", "app/static", "static"):
                 assert "Secret" not in his.get(f"/{path}/{upload.name}").text
 
-        share(ann, f"{BEN}, {SCREEN}")
+        share(ann, "ben")
+        expect(ann.page.get_by_role("dialog")).to_contain_text("cannot sign in here")
+        ann.fill("Or these people, as they sign in", f"{BEN} {SCREEN}")
         ben.go("Overview")
         ben.sees(f"Shared by {ANN}")
         ben.go("Control chart")

@@ -61,7 +61,11 @@ def test_a_study_outlasts_a_reload_a_second_tab_and_a_kill(browser, started, roo
         second.context.close()
     with started():
         visitor.page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
-        assert state_of(visitor) == before  # the tab was left open
+        visitor.settle()
+        visitor.press("Show all")  # the first press in a tab that was left open counts
+        assert visitor.traces("control")["Severity"][0] == 1
+        visitor.press("Zoom in")
+        assert state_of(visitor) == before
         visitor.context.close()
 
         later = Visitor(browser, url)
@@ -152,3 +156,14 @@ def test_back_leaves_a_page_and_the_study_stays_in_the_address(visitor):
         visitor.settle()
     assert visitor.page.url == address
     visitor.sees("In control")
+
+
+def test_a_copy_keeps_its_own_open_tab(visitor):
+    visitor.sample("gauges")
+    visitor.tab("Scores")
+    visitor.menu("Study", "Make a copy")
+    visitor.tab("Stations over time")
+    visitor.page.go_back()
+    visitor.settle()
+    assert "Copy of" not in visitor.page.get_by_test_id("stMain").inner_text()
+    assert visitor.page.get_by_role("tab", selected=True).inner_text() == "Scores"

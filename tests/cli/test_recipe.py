@@ -241,7 +241,8 @@ def test_modes_that_were_found_on_a_page_come_from_their_file():
     study = engine.study(table, spec=(spec := Spec(by="mode")))
     recipe = Recipe(replace(OVEN, modes="modes.parquet"), spec, study.baseline)
     check_python(recipe, [study])
-    assert "# If the column 'mode'" in recipe.commands()
+    with pytest.raises(engine.StationwatchError, match="use the Python"):
+        recipe.commands()
 
 
 @pytest.mark.parametrize(

@@ -1,9 +1,13 @@
 """Work that lasts: each page's choices, several files, reading again, and two tabs."""
 
+import io
+import zipfile
+
 import polars as pl
 import pytest
 
 import engine
+from engine.workspace import export_study
 
 ZONE_3, ZONE_5 = "Zone 3 (°C)", "Zone 5 (°C)"
 PDF = b"%PDF-1.4\n" + bytes(range(256)) * 20
@@ -186,6 +190,67 @@ def test_two_tabs_keep_both_changes_unless_they_clash(new_tab):
     assert (two.work.spec.method, two.work.spec.rows) == ("classical", (1, 900))
     assert "changed meanwhile in another tab" in one.press("Undo").text
     assert one.work.spec == two.work.spec and one.field("Last row").value == "900"
+
+
+def test_options_typed_in_one_tab_outlast_another_s_change_or_are_refused_aloud(new_tab):
+    one = new_tab().sample("oven")
+    two = new_tab(one.work.address).go("readings")
+    one.work.change(alpha=0.01)
+    two.field("Numbers that mean missing").set_value("-999")
+    assert two.press("Read again").work.first.options.missing == (-999,)
+    reading_again(one, "Units", "Gas flow (m³/h) = Nm³/h")
+    two.field("Numbers that mean missing").set_value("-888")
+    assert "changed meanwhile" in two.press("Read again").text
+
+
+def test_a_reference_that_loses_rows_says_how_many(new_tab):
+    tab = reading_again(with_reference(new_tab()), "First line of readings", 202)  # row 201
+    assert "The reference has lost 100 rows" in tab.text
+    assert "has lost" not in reading_again(tab, "Common time step", "15m").text
+
+
+def test_a_baseline_alone_leaves_the_open_study_as_it_is(new_tab, workspace, oven):
+    tab = with_reference(new_tab())
+    study, contents = tab.work.address, tab.work.contents
+    tab.go("overview").drop("old.json", engine.fit(oven, rows=(1, 1_000)).to_json())
+    tab.drop("june.csv", oven.tail(300).write_csv().encode()).go("chart")
+    assert "the baseline that you loaded" in tab.text
+    assert workspace.studies().read(study)[1] == contents and len(workspace.studies().all()) == 2
+
+
+def test_a_loaded_baseline_takes_no_station_back_into_service(new_tab, oven):
+    tab = (
+        new_tab().sample("oven").go("chart").fill("Judge the rows without these stations", [ZONE_5])
+    )
+    tab.go("baseline").drop("old.json", engine.fit(oven[:900]).without(ZONE_3).to_json())
+    assert set(tab.work.study().baseline.spec.out_of_service) == {ZONE_3, ZONE_5}
+    assert tab.press("Fit one to this file instead").press("Undo").work.spec.out_of_service == (
+        ZONE_5,
+    )
+
+
+def test_a_classifier_goes_on_to_a_file_that_it_fits_and_stays_until_replaced(new_tab, oven):
+    tab = new_tab().sample("oven")
+    marks = {"normal": ((1, 1_000),), "bias": ((1_400, 2_000),)}
+    tab.work.amend(tab.work.first, marks={"classes": marks})
+    tab.go("classify").go("overview").drop("june.csv", oven.write_csv().encode())
+    tab.work.amend(tab.work.first, marks={"classes": {"a": marks["normal"], "b": marks["bias"]}})
+    assert set(tab.go("classify").work.classifier.classes) == {"normal", "bias"}
+    assert set(tab.press("Use this one instead").work.classifier.classes) == {"a", "b"}
+    assert tab.go("overview").sample("air").work.classifier is None
+
+
+def test_files_of_one_name_are_repeated_as_two(new_tab, workspace, oven, tmp_path, monkeypatch):
+    tab = new_tab().drop("export.csv", oven.head(1_000).write_csv().encode()).go("chart")
+    tab.drop("export.csv", oven.tail(700).write_csv().encode())
+    export_study(workspace.studies(), tab.work.address, out := io.BytesIO())
+    zipfile.ZipFile(out).extractall(tmp_path / "unpacked")
+    tab.app.menu_button[0].click("Repeat in Python or a command")
+    script = tab.rerun().app.code[0].value
+    monkeypatch.chdir(tmp_path / "unpacked")
+    exec(script, names := {})
+    assert len(names["study"].table) == 1_000
+    assert names["study_2"].scores.equals(tab.work.study().scores)
 
 
 def test_a_reload_takes_over_the_fit(new_tab):

@@ -13,9 +13,9 @@ from dashboard.sharing import accounts
 from dashboard.sharing.door import Door
 from dashboard.sharing.guard import Guard
 from dashboard.sharing.notice import Link, Refusal
-from dashboard.sharing.people import normalised
 from dashboard.sharing.sign_ins import SignIn, SignIns
 from engine import StationwatchError
+from engine.workspace import normalised
 
 PROXY = {"behind_proxy": True, "proxy_header": "Remote-User"}
 HOUR = 3600

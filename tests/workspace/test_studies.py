@@ -139,6 +139,12 @@ def test_the_owner_may_do_all_and_a_stranger_learns_nothing(workspace):
     assert allowed(workspace.studies(ANN), study) == set(every_act(None, None))
 
 
+def test_a_name_that_only_looks_like_the_owner_s_reaches_nothing(workspace):
+    workspace.studies("Kim@example.com").add(holding(b"secret"))
+    assert len(workspace.studies("kim@example.com").all()) == 1
+    assert workspace.studies("\N{KELVIN SIGN}im@example.com").all() == []
+
+
 def test_a_viewer_stores_nothing(workspace):
     with pytest.raises(StationwatchError, match="may look"):
         engine.Workspace(workspace.folder, read_only=True).studies(BEN).add(holding(b"new"))

@@ -46,9 +46,9 @@ def fit_options(spec: Spec, columns: Sequence[str]) -> list[Option]:
         elif name == "running" and not isinstance(value, str):
             value = _as_text(spec)
         elif name == "subgroup" and isinstance(value, str) and value.isdecimal():
-            raise _only_in_python("subgroups by a column whose name is a number")
+            raise only_in_python("subgroups by a column whose name is a number")
         elif name in ("covariance", "weights") and not isinstance(value, str):
-            raise _only_in_python(f"'{name}' given as numbers")
+            raise only_in_python(f"'{name}' given as numbers")
         options += _options(_RENAMED.get(name, name), value)
     return options
 
@@ -62,7 +62,7 @@ def reading_options(keywords: Mapping[str, Any], columns: Sequence[str]) -> list
         if name == "separator" and value == "\t":
             value = "tab"  # a terminal swallows a tab that is pasted
         elif name == "units" and any("=" in unit for unit in value.values()):
-            raise _only_in_python("a unit with = in it")
+            raise only_in_python("a unit with = in it")
         elif _option(name).multiple and _texts(value) == ["none"]:
             value = _not_none("none", columns)
         options += _options(name, value) or _options(name, "none")
@@ -75,13 +75,13 @@ def _options(name: str, value: Any) -> list[Option]:
         return [[option.opts[0] if value else option.secondary_opts[0]]]
     texts = _texts(value)
     if len(texts) > 1 and not option.multiple:
-        raise _only_in_python(f"several values of '{name}'")
+        raise only_in_python(f"several values of '{name}'")
     return [[option.opts[0], text] for text in texts]
 
 
 def _option(name: str) -> click.Option:
     if not isinstance(option := _PARAMETERS.get(name), click.Option):
-        raise _only_in_python(f"'{name}'")
+        raise only_in_python(f"'{name}'")
     return option
 
 
@@ -97,7 +97,7 @@ def _not_none(name: str, columns: Sequence[str]) -> str:
     if name != "none":
         return name
     if words.match_names(["None"], {*columns, name}) != {"None": name}:
-        raise _only_in_python("a column 'none' beside another whose name differs only in case")
+        raise only_in_python("a column 'none' beside another whose name differs only in case")
     return "None"
 
 
@@ -109,8 +109,8 @@ def _as_text(spec: Spec) -> str:
             return text
     except StationwatchError:
         pass
-    raise _only_in_python("this running condition")
+    raise only_in_python("this running condition")
 
 
-def _only_in_python(what: str) -> StationwatchError:
+def only_in_python(what: str) -> StationwatchError:
     return StationwatchError(f"The commands have no option for {what}; use the Python instead.")

@@ -5,9 +5,14 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any
 
-from engine import words
 from engine.baseline.baseline import Baseline
-from engine.cli.recipe.options import Option, choices_in, fit_options, reading_options
+from engine.cli.recipe.options import (
+    Option,
+    choices_in,
+    fit_options,
+    only_in_python,
+    reading_options,
+)
 from engine.cli.recipe.syntax import Shell, call, command, literal
 from engine.control.spec import Spec
 
@@ -94,7 +99,9 @@ class Recipe:
         A comment comes before any whose results differ from the study's. Raises a
         StationwatchError if the study has a choice that no option can give.
         """
-        baseline, lines = self.loaded or self._unused("baseline.json"), self._column_notes()
+        baseline, lines = self.loaded or self._unused("baseline.json"), []
+        if self.first.modes and "mode" in self.fitted.spec.columns:
+            raise only_in_python("modes that were found on a page")
         if not self.loaded:
             groups = [["stationwatch", "fit"], *self._source(self.first), ["--whole"]]
             groups += [*fit_options(self.fitted.spec, self._columns), ["-o", baseline]]
@@ -130,16 +137,6 @@ class Recipe:
             call("baseline = engine.load", [literal(self.loaded)]),
             _read("table", self.first, like="baseline.layout"),
             call(f"{name} = engine.Study", [baseline, "table"]),
-        ]
-
-    def _column_notes(self) -> list[str]:
-        """Comments on the columns that the fit needs and the file does not seem to have."""
-        needed = [] if self.loaded else self.spec.columns
-        found = words.match_names(needed, self._columns)
-        return [
-            f"# If the column {name!r} was made on a page, download and read the table with it."
-            for name in needed
-            if name not in found
         ]
 
     def _source(self, reading: Reading) -> list[Option]:

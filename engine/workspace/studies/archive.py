@@ -17,7 +17,7 @@ from engine.reading.reader import naming
 from engine.reading.sources.files import bytes_of
 from engine.stored.formats import Format
 from engine.stored.records import Record, recorded, require
-from engine.workspace.studies.contents import StudyFile
+from engine.workspace.studies.contents import Contents, StudyFile
 from engine.workspace.studies.record import ContentsRecord, Digest, contents_of
 from engine.workspace.studies.studies import Saved, Studies
 
@@ -42,28 +42,34 @@ _FORMAT = Format("exported study", ArchiveRecord)
 def export_study(studies: Studies, study: str, out: IO[bytes]) -> None:
     """Write it with all its files. It holds no path, and says nothing of who may reach it."""
     (found, contents), members = studies.read(study), dict[str, str]()
-    # The quickest level leaves a CSV a tenth larger than the usual one, in a fifth of the time.
+    names = member_names(contents)
+    # The quickest level, as someone is waiting.
     with zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
 
         @cache
         def packed(file: StudyFile) -> StudyFile:
-            if file.digest in members:
-                return StudyFile(file.name, file.size, file.digest)
-            upload, member = studies.opened(file), safe_name(file.name)
-            if member.casefold() in map(str.casefold, [_INDEX, *archive.namelist()]):
-                member = f"{len(archive.namelist())}/{member}"
             with (
-                naming(upload),
+                naming(upload := studies.opened(file)),
                 bytes_of(upload) as source,
-                archive.open(member, "w", force_zip64=True) as target,
+                archive.open(names[file], "w", force_zip64=True) as target,
             ):
                 digest, size = _copied(source, target)
-            members[digest] = member
+            members[digest] = names[file]
             return StudyFile(file.name, size, digest)
 
         record = recorded(contents.with_files(packed), ContentsRecord)
         index = ArchiveRecord(found.name, record, studies.choices(study), members)
         archive.writestr(_INDEX, _FORMAT.encode(index))
+
+
+def member_names(contents: Contents) -> dict[StudyFile, str]:
+    """Where each file is in an export: under its name, or in a numbered folder if that is taken."""
+    names, taken = dict[StudyFile, str](), {_INDEX}
+    for number, file in enumerate(dict.fromkeys(contents.files()), 1):
+        name = safe_name(file.name)
+        names[file] = f"{number}/{name}" if name.casefold() in taken else name
+        taken.add(name.casefold())
+    return names
 
 
 def is_study(source: Path | bytes) -> bool:

@@ -84,6 +84,7 @@ class Contents:
     history: tuple[Spec, ...] = ()  # the earlier ones, oldest first
     baseline: StudyFile | None = None  # in place of a fitted one
     classifier: StudyFile | None = None
+    classifier_is_loaded: bool = False  # it was not trained in this study, so it cannot be again
     others: dict[str, tuple[StudyFile, ...]] = field(default_factory=dict)  # by use, for analyses
 
     @property

@@ -41,6 +41,7 @@ class ContentsRecord(Record, frozen=True):
     history: tuple[SpecRecord, ...]
     baseline: FileRecord | None
     classifier: FileRecord | None
+    classifier_is_loaded: bool
     others: dict[str, tuple[FileRecord, ...]]
 
     def __post_init__(self) -> None:
@@ -67,5 +68,6 @@ def contents_of(record: ContentsRecord) -> Contents:
         tuple(history),
         converted(record.baseline, StudyFile) if record.baseline else None,
         converted(record.classifier, StudyFile) if record.classifier else None,
+        record.classifier_is_loaded,
         converted(record.others, dict[str, tuple[StudyFile, ...]]),
     )

@@ -7,6 +7,7 @@ from typing import Any
 
 from engine import words
 from engine.control.spec import Spec
+from engine.control.stretches import Stretch, outside, row_count
 from engine.errors import FitError
 from engine.reading import Table, moved_rows
 from engine.workspace.studies.contents import Contents, Readings
@@ -57,7 +58,7 @@ def read_anew(
         return moved if contents.baseline else _naming_only(moved, after.stations, others)
 
     spec = carried(contents.spec)
-    told += _differences(contents.spec, spec)
+    told += _differences(contents.spec, spec, moved_rows([(1, len(after))], after, before))
     return replace(contents, spec=spec, history=tuple(map(carried, contents.history))), told
 
 
@@ -98,12 +99,17 @@ def _names(spec: Spec) -> list[str]:
     return list(dict.fromkeys([*stations, *tuned, *_columns(spec).values()]))
 
 
-def _differences(old: Spec, new: Spec) -> list[str]:
+def _differences(old: Spec, new: Spec, still_read: list[Stretch]) -> list[str]:
+    """`still_read` is numbered as `old` numbers the rows."""
     told = []
     if old.rows and not new.rows:
         told.append("The rows of your reference are gone, so one was chosen for you.")
     elif (old.rows, old.exclude_rows) != (new.rows, new.exclude_rows):
         told.append("The rows have new numbers; the reference and the exclusions moved with them.")
+    if new.rows and (lost := row_count(outside(old.stretches, still_read))):
+        told.append(
+            f"The reference has lost {words.count(lost, 'row')}, which the file no longer gives."
+        )
     if gone := [name for name in _names(old) if name not in _names(new)]:
         told.append(f"The choices about {words.names(gone)} no longer apply, and were dropped.")
     return told

@@ -14,12 +14,12 @@ from engine import words
 from engine.errors import ReadError, WorkspaceError
 from engine.reading import Upload
 from engine.workspace.database import ONLY_LOOKING, Database, local_time
+from engine.workspace.people import EVERYONE, normalised
 from engine.workspace.studies.contents import Contents, StudyFile
 from engine.workspace.studies.quota import giving_way, quota, stored_bytes
 from engine.workspace.studies.record import decoded, encoded
 from engine.workspace.studies.uploads import Uploads
 
-EVERYONE = "everyone"  # among those whom a study is shared with
 LONGEST_NAME = 120
 _REACHED = (
     "SELECT id, owner, name, named, made_at, used_at, revision, shared_with, joint, "
@@ -164,7 +164,7 @@ class Studies:
     def share(self, study: str, people: Iterable[str], *, joint: bool = False) -> None:
         """With exactly these people, or with EVERYONE. If `joint`, they may change it too."""
         self._own(study)
-        names = sorted({name.strip().lower() for name in people} - {"", self._person})
+        names = sorted(set(map(normalised, people)) - {"", self._person})
         self._db.rows(
             "UPDATE studies SET shared_with = ?, joint = ? WHERE id = ?",
             *(msgspec.json.encode(names).decode(), joint and bool(names), study),
