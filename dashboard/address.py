@@ -1,5 +1,7 @@
 """The study in the browser's address, which every page keeps."""
 
+from datetime import timedelta
+
 import streamlit as st
 
 from dashboard.work import Work, current
@@ -27,7 +29,7 @@ def follow() -> None:
         _run_again_on_reconnecting()
 
 
-@st.fragment(run_every="1d")
+@st.fragment(run_every=timedelta(days=1))
 def _run_again_on_reconnecting() -> None:
     """A browser does that only for a page with a part that refreshes.
 

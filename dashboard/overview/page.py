@@ -107,11 +107,13 @@ def paste() -> None:
 if access.may_change():
     with ui.errors_shown():
         drop_zone()
-if work.contents.readings:
-    open_now()
+verdict = st.container()  # filled last, as after a restart it has to be worked out
 recent.section()
 if access.may_change():
     samples()
     paste()
 elif not studies().all():
     ui.say("Studies that others share with you will be listed here.", "muted")
+if work.contents.readings:
+    with verdict:
+        open_now()

@@ -40,13 +40,11 @@ def notices(work: Work) -> None:
         st.warning(ui.literal(work.refusal), icon=":material/link_off:")
     if work.stored and work.locked:
         with st.container(horizontal=True, vertical_alignment="center"):
-            whose = (
-                "This study"
-                if work.stored.is_own
-                else f"This is a study of {work.stored.owner}. It"
-            )
-            ui.say(f"{whose} can be looked at, but not changed.", "muted")
-            if access.may_change() and st.button("Make a copy to change", type="tertiary"):
+            whose = "" if work.stored.is_own else f" belongs to {work.stored.owner}, and"
+            ui.say(f"The open study{whose} can be looked at, but not changed.", "muted")
+            if access.may_change() and st.button(
+                "Make a copy to change", type="tertiary", icon=":material/content_copy:"
+            ):
                 actions.copy(work.stored)
     for readings in work.contents.readings:
         if changed := [file.name for file in readings.files if file.has_changed]:
@@ -79,7 +77,7 @@ def _file(work: Work, first_only: bool) -> None:
         key=key,
         on_change=lambda: work.show(st.session_state[key]),
         label_visibility="collapsed",
-        width=260,
+        width=240,
     )
 
 

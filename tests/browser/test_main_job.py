@@ -110,7 +110,8 @@ def test_a_second_file_is_scored_and_a_baseline_saved_and_loaded(
     visitor.sees("In control")
     visitor.go("Baseline")
     saved = visitor.download("Download the baseline")
-    assert engine.load(saved).score(tmp_path / "june.csv")["t2"].equals(shown["t2"])
+    assert engine.load(saved).spec.out_of_service == ("x3",)
+    assert engine.load(saved).without([]).score(tmp_path / "june.csv")["t2"].equals(shown["t2"])
 
     other = Visitor(browser, server[0])
     assert "Open now" not in other.page.content()
@@ -119,7 +120,7 @@ def test_a_second_file_is_scored_and_a_baseline_saved_and_loaded(
     other.drop_in("Load a baseline", saved)
     other.go("Control chart")
     other.sees("the baseline that you loaded")
-    other.sees("Station 'x3'")
+    other.sees("Not judged: 'x3'")
     other.context.close()
 
 

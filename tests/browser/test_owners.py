@@ -23,7 +23,9 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
         ann.menu("Study", "Export")
         with ann.page.expect_download() as export:
             ann.page.get_by_role("button", name="Download the study").click()
-        assert export.value.path().stat().st_size > 10_000
+        with client_of(url, ANN) as hers, client_of(url, BEN) as his:
+            assert his.get(export.value.url).status_code == 404
+            assert hers.get(export.value.url).content == export.value.path().read_bytes()
         ann.page.keyboard.press("Escape")
 
         ben = signed_in(browser, address, BEN, first=NONE)
@@ -31,9 +33,7 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
             ben.go(page)
             assert "secret." not in ben.page.content() and "Secret" not in ben.page.content()
         [upload] = (tmp_path / "home/uploads").iterdir()
-        with client_of(url, BEN) as his, client_of(url, ANN) as hers:
-            assert hers.get(export.value.url).status_code == 200
-            assert his.get(export.value.url).status_code == 404
+        with client_of(url, BEN) as his:
             for path in ("uploads", "media", "app/static", "static"):
                 assert "Secret" not in his.get(f"/{path}/{upload.name}").text
 

@@ -28,7 +28,7 @@ def state_of(visitor):
     for page in ("Components", "Data", "Baseline", "Control chart"):
         visitor.go(page)
         said[page] = visitor.page.locator(".sw-lead, .sw-muted, .sw-verdict").all_inner_texts()
-    return said | {"rows in view": visitor.traces("control")["Severity"]}
+    return said | {"rows in view": visitor.traces("control")["T²"]}
 
 
 def test_a_study_outlasts_a_reload_a_second_tab_and_a_kill(browser, started, root, tmp_path):
@@ -47,10 +47,10 @@ def test_a_study_outlasts_a_reload_a_second_tab_and_a_kill(browser, started, roo
         visitor.drop_in("Score another file", tmp_path / "june.csv")
         visitor.press("Zoom in")
         visitor.go("Components")
-        visitor.fill("Components", 4)
+        visitor.fill("Components", 6)
         visitor.press("Covariance", "radio")
         before, address = state_of(visitor), visitor.page.url
-        assert "With 4 of 10" in str(before) and "rows 1 to 900" in str(before)
+        assert "With 6 of 10" in str(before) and "rows 1 to 900" in str(before)
         assert "june.csv: 900 rows" in str(before) and before["rows in view"][0] > 1
 
         visitor.page.reload()
@@ -63,7 +63,7 @@ def test_a_study_outlasts_a_reload_a_second_tab_and_a_kill(browser, started, roo
         visitor.page.wait_for_selector("[data-test-connection-state=CONNECTED]", timeout=90_000)
         visitor.settle()
         visitor.press("Show all")  # the first press in a tab that was left open counts
-        assert visitor.traces("control")["Severity"][0] == 1
+        assert visitor.traces("control")["T²"][0] == 1
         visitor.press("Zoom in")
         assert state_of(visitor) == before
         visitor.context.close()

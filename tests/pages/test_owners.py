@@ -60,7 +60,7 @@ def test_whoever_may_only_look_changes_nothing_with_any_control(
             if label not in own_work:
                 pressed.append(label)
                 assert "not made" not in tab.go(page).press(label).text
-    assert "With 4 of 10" in tab.go("components").fill("Components", 4).text
+    assert "With 6 of 10" in tab.go("components").fill("Components", 6).text
     assert "secret too.csv: " in tab.fill("File in view", 1).go("readings").text
     assert tab.go("baseline").field("Method").disabled and "Zoom in" in pressed
     tab.work.change(method="pca")  # as a control would that was left enabled

@@ -32,7 +32,7 @@ def reading_again(tab, label, value):
 @pytest.mark.parametrize(
     ("page", "choices"),
     [
-        ("components", {"Components": 4}),
+        ("components", {"Components": 6}),
         ("regimes", {"Method": "kmeans", "Clusters": 3}),
         ("patterns", {"Least confidence": 0.8, "Shifts start at": [5, 17]}),
         ("compare", {"Alpha": 0.01, "Stations": [ZONE_3, ZONE_5]}),
@@ -45,6 +45,7 @@ def test_a_page_s_choices_outlast_a_switch_and_a_reload(new_tab, page, choices):
     tab.work.amend(tab.work.first, marks={"classes": marks, "groups": marks})
     tab.go(page)
     for label, value in choices.items():
+        assert tab.field(label).value != value
         tab.fill(label, value)
     said = tab.text
     for again in (tab.go("readings").go(page), new_tab(tab.work.address).go(page)):
@@ -108,8 +109,8 @@ def test_a_pdf_is_refused_and_the_open_work_stays(new_tab, workspace):
     assert len(workspace.studies().all()) == len(list(workspace.uploads.folder.iterdir())) == 1
 
 
-def test_a_file_that_needs_an_option_can_be_opened_all_the_same(new_tab):
-    text = "温度、,圧力\n" + "".join(f"{i % 5},{i % 7}\n" for i in range(99))
+def test_a_file_that_needs_an_option_can_be_opened_all_the_same(new_tab, rng):
+    text = "温度、,圧力\n" + "".join(f"{a:.2f},{b:.2f}\n" for a, b in rng.normal(size=(99, 2)))
     tab = new_tab().drop("line.csv", text.encode("shift_jis")).press("Say how to read it")
     reading_again(tab, "Encoding", "shift_jis")
     assert tab.work.table().stations == ["温度、", "圧力"]
@@ -206,7 +207,7 @@ def test_options_typed_in_one_tab_outlast_another_s_change_or_are_refused_aloud(
 def test_a_reference_that_loses_rows_says_how_many(new_tab):
     tab = reading_again(with_reference(new_tab()), "First line of readings", 202)  # row 201
     assert "The reference has lost 100 rows" in tab.text
-    assert "has lost" not in reading_again(tab, "Common time step", "15m").text
+    assert "has lost" not in tab.press("Back to automatic").text
 
 
 def test_a_baseline_alone_leaves_the_open_study_as_it_is(new_tab, workspace, oven):
@@ -223,7 +224,8 @@ def test_a_loaded_baseline_takes_no_station_back_into_service(new_tab, oven):
         new_tab().sample("oven").go("chart").fill("Judge the rows without these stations", [ZONE_5])
     )
     tab.go("baseline").drop("old.json", engine.fit(oven[:900]).without(ZONE_3).to_json())
-    assert set(tab.work.study().baseline.spec.out_of_service) == {ZONE_3, ZONE_5}
+    assert set(tab.go("chart").work.study().baseline.spec.out_of_service) == {ZONE_3, ZONE_5}
+    tab.go("baseline")
     assert tab.press("Fit one to this file instead").press("Undo").work.spec.out_of_service == (
         ZONE_5,
     )

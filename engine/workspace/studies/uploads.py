@@ -38,11 +38,14 @@ class Uploads:
                     shutil.copyfileobj(source, out)
 
     def sweep(self) -> None:
-        """Delete what no study holds. The write lock keeps any from taking a file up meanwhile."""
-        with self._db.transaction():
+        """Delete what no study holds; what cannot be deleted now is left to the next sweep.
+
+        The write lock keeps any study from taking a file up meanwhile.
+        """
+        with suppress(WorkspaceError), self._db.transaction():
             held = {row[0] for row in self._db.rows("SELECT digest FROM study_files")}
             for path in self.folder.glob("*"):
-                with suppress(OSError):  # Windows, while it is being read; the next sweep gets it
+                with suppress(OSError):  # Windows, while it is being read
                     is_draft = path.suffix and time.time() - path.stat().st_mtime < _ABANDONED
                     if path.name not in held and not is_draft:
                         path.unlink()
