@@ -12,6 +12,10 @@ from engine import StationwatchError, words
 from engine.workspace import Contents, Saved, StoredStudy, Studies
 
 T = TypeVar("T")
+OVERTAKEN = (
+    "That was changed meanwhile in another tab. The page now shows how it stands; your change "
+    "was not made."
+)
 
 
 def studies() -> Studies:
@@ -69,10 +73,23 @@ class Tab:
         except StationwatchError as error:
             self.stored, self.contents, self.refusal = None, Contents(), str(error)
 
-    def edit(self, change: Callable[[Contents], Contents]) -> None:
-        """Store what `change` makes of the latest contents, in a new study if there is none."""
+    def edit(
+        self,
+        change: Callable[[Contents], Contents],
+        rests_on: Callable[[Contents], object] = lambda _: None,
+    ) -> None:
+        """Store what `change` makes of the latest contents, in a new study if there is none.
+
+        It is refused if the part that it `rests_on` is no longer as this tab shows it.
+        """
+
+        def checked(latest: Contents) -> Contents:
+            if rests_on(latest) != rests_on(self.contents):
+                raise StationwatchError(OVERTAKEN)
+            return change(latest)
+
         if self.stored:
-            saved = studies().change(self.address, change)
+            saved = studies().change(self.address, checked)
         else:
             saved = studies().add(change(Contents()), choices=self._choices)
         self.address, self.stored, self.contents = saved.study.id, saved.study, saved.contents

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -12,7 +13,7 @@ import engine
 from dashboard import ui
 from dashboard.memo import Memo
 from dashboard.tab import Tab, studies
-from engine import Baseline, Spec, StationwatchError, Study, Table, words
+from engine import Baseline, Spec, Study, Table, words
 from engine.reading import Upload
 from engine.workspace import Contents, Readings, StudyFile
 
@@ -25,10 +26,6 @@ _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", 
 # By study, the results of the tab that showed it last. A reload takes over those that are slow.
 _LATEST: WeakValueDictionary[str, Memo] = WeakValueDictionary()
 _SLOW = ("loaded", "first", "first modes", "scored", "scored modes", "own", "study")
-OVERTAKEN = (
-    "That was changed meanwhile in another tab. The page now shows how it stands; your change "
-    "was not made."
-)
 
 
 @dataclass(frozen=True)
@@ -128,38 +125,35 @@ class Work(Tab):
         """Change how the baseline is fitted; None returns a choice to its default."""
 
         def changed(latest: Contents) -> Contents:
-            spec, seen = latest.spec, self.spec
-            if any(getattr(spec, name) != getattr(seen, name) for name in choices):
-                raise StationwatchError(OVERTAKEN)
-            spec = _reconciled(spec.changed(**choices), freed=choices.get("follow"))
+            spec = _reconciled(latest.spec.changed(**choices), freed=choices.get("follow"))
             return latest.fitted_as(spec)
 
-        with ui.errors_shown():  # in a widget's callback, no page can catch it
-            self.edit(changed)
-        self.look_afresh()
+        self.refit(changed, lambda contents: [getattr(contents.spec, name) for name in choices])
 
     def fit_as(self, spec: Spec) -> None:
-        self._replace_spec(lambda latest: latest.fitted_as(spec))
+        self.refit(lambda latest: latest.fitted_as(spec))
 
     def undo(self) -> None:
-        self._replace_spec(Contents.undone)
+        self.refit(Contents.undone)
 
-    def _replace_spec(self, edit: Callable[[Contents], Contents]) -> None:
-        """Only if it is still the one that this tab shows."""
-
-        def checked(latest: Contents) -> Contents:
-            if latest.spec != self.spec:
-                raise StationwatchError(OVERTAKEN)
-            return edit(latest)
-
+    def refit(
+        self,
+        change: Callable[[Contents], Contents],
+        rests_on: Callable[[Contents], object] = attrgetter("spec"),
+    ) -> None:
+        """An `edit` of the baseline. A refusal is shown, as no page can catch one in a callback."""
         with ui.errors_shown():
-            self.edit(checked)
+            self.edit(change, rests_on)
         self.look_afresh()
 
     def amend(self, readings: Readings, **changes: Any) -> None:
         """Change some of what the study says about that file."""
+        number = readings.number
         with ui.errors_shown():
-            self.edit(lambda latest: latest.with_readings(readings.number, **changes))
+            self.edit(
+                lambda latest: latest.with_readings(number, **changes),
+                lambda contents: contents.numbered(number),
+            )
         self.renew()
 
     def as_read(self, readings: Readings) -> Table:

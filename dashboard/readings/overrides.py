@@ -7,7 +7,8 @@ import streamlit as st
 
 from dashboard import ui
 from dashboard.studies import editing
-from dashboard.work import OVERTAKEN, Work
+from dashboard.tab import OVERTAKEN
+from dashboard.work import Work
 from engine import ReadError, StationwatchError, Table
 from engine.reading import ORDER_WORDS, SEPARATORS, Layout, Options, duration, missing_codes
 from engine.workspace import Readings

@@ -31,9 +31,7 @@ def unload(work: Work, spec: Spec | None = None) -> None:
         readings = tuple(replace(one, lacks=()) for one in latest.readings)
         return replace(latest.fitted_as(wanted), baseline=None, readings=readings)
 
-    with ui.errors_shown():
-        work.edit(fitted)
-    work.look_afresh()
+    work.refit(fitted)
 
 
 def score(work: Work, given: Given) -> None:
@@ -51,8 +49,7 @@ def read_again(work: Work, readings: Readings) -> None:
 
     If the file could be read and now cannot, the error is raised and nothing changes.
     """
-    [earlier] = [one for one in work.contents.readings if one.number == readings.number]
-    before = None
+    earlier, before = work.contents.numbered(readings.number), None
     with suppress(engine.ReadError):
         before = work.as_read(earlier)
     trial = Work(earlier=work)
@@ -70,7 +67,7 @@ def read_again(work: Work, readings: Readings) -> None:
         contents, told[:] = read_anew(latest, readings, before, after)
         return contents
 
-    work.edit(carried)
+    work.edit(carried, lambda contents: contents.numbered(readings.number))
     work.memo = trial.memo
     work.look_afresh()
     ui.confirm(" ".join([f"{readings.name} was read again.", *told]), "study")
@@ -86,7 +83,10 @@ def remove(work: Work, number: int) -> None:
 def keep_others(work: Work, use: str, files: Sequence[StudyFile]) -> None:
     """Keep just these files for that use on an analysis page."""
     work.renew()
-    work.edit(lambda latest: replace(latest, others=latest.others | {use: tuple(files)}))
+    work.edit(
+        lambda latest: replace(latest, others=latest.others | {use: tuple(files)}),
+        lambda contents: contents.others.get(use),
+    )
 
 
 def keep_classifier(work: Work, file: StudyFile | None, *, loaded: bool = False) -> None:

@@ -3,7 +3,7 @@
 from playwright.sync_api import expect
 from shared_server import client_of, provider, shared, signed_in
 
-ANN, BEN, SCREEN = "ann@example.com", "ben@example.com", "screen@example.com"
+OWNER, COLLEAGUE, SCREEN = "owner@example.com", "colleague@example.com", "screen@example.com"
 NONE = "There is no study at this address"
 
 
@@ -17,33 +17,36 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
     (tmp_path / "secret.csv").write_text(oven)
     options = "--no-watch", "--allow", "@example.com", "--viewer", SCREEN
     with provider() as issuer, shared(tmp_path / "home", *options, issuer=issuer) as url:
-        ann = signed_in(browser, url, ANN)
-        ann.drop(tmp_path / "secret.csv")
-        address = ann.page.url
-        ann.menu("Study", "Export")
-        with ann.page.expect_download() as export:
-            ann.page.get_by_role("button", name="Download the study").click()
-        with client_of(url, ANN) as hers, client_of(url, BEN) as his:
-            assert his.get(export.value.url).status_code == 404
-            assert hers.get(export.value.url).content == export.value.path().read_bytes()
-        ann.page.keyboard.press("Escape")
+        owner = signed_in(browser, url, OWNER)
+        owner.drop(tmp_path / "secret.csv")
+        address = owner.page.url
+        owner.menu("Study", "Export")
+        with owner.page.expect_download() as export:
+            owner.page.get_by_role("button", name="Download the study").click()
+        with client_of(url, OWNER) as own, client_of(url, COLLEAGUE) as other:
+            assert other.get(export.value.url).status_code == 404
+            assert own.get(export.value.url).content == export.value.path().read_bytes()
+        owner.page.keyboard.press("Escape")
 
-        ben = signed_in(browser, address, BEN, first=NONE)
+        colleague = signed_in(browser, address, COLLEAGUE, first=NONE)
         for page in ("Overview", "Data", "Baseline", "Components"):
-            ben.go(page)
-            assert "secret." not in ben.page.content() and "Secret" not in ben.page.content()
+            colleague.go(page)
+            assert (
+                "secret." not in colleague.page.content()
+                and "Secret" not in colleague.page.content()
+            )
         [upload] = (tmp_path / "home/uploads").iterdir()
-        with client_of(url, BEN) as his:
+        with client_of(url, COLLEAGUE) as other:
             for path in ("uploads", "media", "app/static", "static"):
-                assert "Secret" not in his.get(f"/{path}/{upload.name}").text
+                assert "Secret" not in other.get(f"/{path}/{upload.name}").text
 
-        share(ann, "ben")
-        expect(ann.page.get_by_role("dialog")).to_contain_text("cannot sign in here")
-        ann.fill("Or these people, as they sign in", f"{BEN} {SCREEN}")
-        ben.go("Overview")
-        ben.sees(f"Shared by {ANN}")
-        ben.go("Control chart")
-        ben.sees("Station 'Secret 5")
+        share(owner, "colleague")
+        expect(owner.page.get_by_role("dialog")).to_contain_text("cannot sign in here")
+        owner.fill("Or these people, as they sign in", f"{COLLEAGUE} {SCREEN}")
+        colleague.go("Overview")
+        colleague.sees(f"Shared by {OWNER}")
+        colleague.go("Control chart")
+        colleague.sees("Station 'Secret 5")
 
         screen = signed_in(browser, address, SCREEN, first="Station 'Secret 5")
         for page in ("Overview", "Control chart", "Data", "Baseline"):
@@ -54,8 +57,8 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
         offered = screen.page.get_by_role("menuitem").all_inner_texts()
         assert offered == ["Export", "Repeat in Python or a command"]
 
-        share(ann, "")
-        ben.go("Data")
-        ben.sees(NONE)
-        for person in (ann, ben, screen):
+        share(owner, "")
+        colleague.go("Data")
+        colleague.sees(NONE)
+        for person in (owner, colleague, screen):
             person.context.close()

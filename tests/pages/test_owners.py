@@ -5,15 +5,15 @@ from contextlib import closing
 
 import pytest
 
-ANN, BEN, SCREEN = "ann@example.com", "ben@example.com", "screen@example.com"
+OWNER, COLLEAGUE, SCREEN = "owner@example.com", "colleague@example.com", "screen@example.com"
 PAGES = ["overview", "chart", "readings", "baseline", "components", "regimes", "classify"]
 PAGES += ["compare", "patterns"]
 
 
 @pytest.fixture
 def study(new_tab, act_as, root):
-    """The id of a study of Ann's, with marks, something to undo and a second file."""
-    act_as(ANN)
+    """The id of a study of the owner's, with marks, something to undo and a second file."""
+    act_as(OWNER)
     oven = (root / "data/simulated_oven.csv").read_bytes().replace(b"Zone", b"Secret")
     tab = new_tab().drop("secret.csv", oven).go("baseline").fill("Last row", "900")
     tab.go("chart").drop("secret too.csv", oven[:30_000].rpartition(b"\n")[0])
@@ -29,7 +29,7 @@ def stored(workspace):
 
 
 def test_no_page_shows_someone_else_s_study(new_tab, act_as, study):
-    act_as(BEN)
+    act_as(COLLEAGUE)
     tab = new_tab(study)
     for page in PAGES:
         assert "There is no study at this address" in tab.go(page).text
@@ -37,19 +37,19 @@ def test_no_page_shows_someone_else_s_study(new_tab, act_as, study):
 
 
 def test_a_study_that_is_no_longer_shared_closes(new_tab, act_as, workspace, study):
-    workspace.studies(ANN).share(study, [BEN], joint=True)
-    act_as(BEN)
+    workspace.studies(OWNER).share(study, [COLLEAGUE], joint=True)
+    act_as(COLLEAGUE)
     tab = new_tab(study).go("baseline").fill("Method", "classical")
-    workspace.studies(ANN).share(study, [])
+    workspace.studies(OWNER).share(study, [])
     assert "secret" not in tab.fill("Method", "pca").text.lower()
-    assert workspace.studies(ANN).read(study)[1].spec.method == "classical"
+    assert workspace.studies(OWNER).read(study)[1].spec.method == "classical"
 
 
 @pytest.mark.parametrize("viewer", [True, False])
 def test_whoever_may_only_look_changes_nothing_with_any_control(
     new_tab, act_as, workspace, study, viewer
 ):
-    workspace.studies(ANN).share(study, ["everyone"], joint=viewer)
+    workspace.studies(OWNER).share(study, ["everyone"], joint=viewer)
     act_as(SCREEN, viewer=viewer)
     before, tab, pressed = stored(workspace), new_tab(study), []
     own_work = () if viewer else ("Make a copy to change", "Keep watching")
@@ -68,9 +68,9 @@ def test_whoever_may_only_look_changes_nothing_with_any_control(
 
 
 def test_a_copy_of_a_shared_study_is_one_s_own(new_tab, act_as, workspace, study):
-    workspace.studies(ANN).share(study, [BEN])
-    act_as(BEN)
+    workspace.studies(OWNER).share(study, [COLLEAGUE])
+    act_as(COLLEAGUE)
     tab = new_tab(study).go("chart").press("Make a copy to change").go("baseline")
     assert tab.fill("Method", "classical").work.spec.rows == (1, 900)
-    assert [one.id for one in workspace.studies(ANN).all()] == [study]
-    assert workspace.studies(ANN).read(study)[1].spec.method == "auto"
+    assert [one.id for one in workspace.studies(OWNER).all()] == [study]
+    assert workspace.studies(OWNER).read(study)[1].spec.method == "auto"

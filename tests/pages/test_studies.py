@@ -193,6 +193,24 @@ def test_two_tabs_keep_both_changes_unless_they_clash(new_tab):
     assert one.work.spec == two.work.spec and one.field("Last row").value == "900"
 
 
+def test_a_tab_that_is_behind_does_not_erase_the_other_s_marks(new_tab):
+    one = new_tab().sample("oven")
+    one.work.amend(one.work.first, marks={"groups": {"Before": ((1, 500),)}})
+    two = new_tab(one.work.address).go("compare")
+    one.work.amend(
+        one.work.first, marks={"groups": {"Before": ((1, 500),), "After": ((901, 999),)}}
+    )
+    assert "changed meanwhile" in two.press("Clear the marks").text
+    assert len(two.work.first.marks["groups"]) == 2
+
+
+@pytest.mark.parametrize("label", ["Settling after a start", "Running when"])
+@pytest.mark.parametrize("text", ["9" * 30, "-5", " ", "a > 1e999"])
+def test_whatever_is_typed_leaves_a_study_that_opens(new_tab, workspace, label, text):
+    tab = new_tab().sample("gauges").go("baseline").fill(label, text)
+    assert workspace.studies().read(tab.work.address)[1] == tab.work.contents
+
+
 def test_options_typed_in_one_tab_outlast_another_s_change_or_are_refused_aloud(new_tab):
     one = new_tab().sample("oven")
     two = new_tab(one.work.address).go("readings")

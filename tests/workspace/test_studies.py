@@ -18,7 +18,7 @@ from engine.workspace import EVERYONE, Contents, Readings, StudyFile
 from engine.workspace.studies import contents as contents_module
 from engine.workspace.studies import uploads
 
-ANN, BEN, CAL = "ann@example.com", "ben@example.com", "cal@example.com"
+OWNER, COLLEAGUE, THIRD = "owner@example.com", "colleague@example.com", "third@example.com"
 
 
 @pytest.fixture
@@ -64,17 +64,17 @@ def test_everything_comes_back_from_another_process_s_workspace(workspace):
 
 
 def test_an_upload_is_stored_once_and_goes_with_the_last_study_that_holds_it(workspace):
-    ann, ben = workspace.studies(ANN), workspace.studies(BEN)
-    one, two = ann.add(holding(b"same", b"own")).study, ben.add(holding(b"same")).study
-    copy = ann.copy(one.id).study
+    owner, colleague = workspace.studies(OWNER), workspace.studies(COLLEAGUE)
+    one, two = owner.add(holding(b"same", b"own")).study, colleague.add(holding(b"same")).study
+    copy = owner.copy(one.id).study
     names = {path.name for path in workspace.uploads.folder.iterdir()}
     assert names == {hashlib.sha256(content).hexdigest() for content in (b"same", b"own")}
-    assert (ann.used(), ben.used()) == (7, 4)
-    ann.delete(one.id)
+    assert (owner.used(), colleague.used()) == (7, 4)
+    owner.delete(one.id)
     assert on_disk(workspace) == {b"same", b"own"}
-    ann.delete(copy.id)
+    owner.delete(copy.id)
     assert on_disk(workspace) == {b"same"}
-    ben.delete(two.id)
+    colleague.delete(two.id)
     assert on_disk(workspace) == set()
 
 
@@ -88,7 +88,7 @@ def every_act(studies, study):
         "change": lambda: studies.change(study, with_alpha(0.1)),
         "choose": lambda: studies.choose(study, {"a": 1}),
         "rename": lambda: studies.rename(study, "Mine"),
-        "share": lambda: studies.share(study, [CAL]),
+        "share": lambda: studies.share(study, [THIRD]),
         "delete": lambda: studies.delete(study),
     }
 
@@ -111,43 +111,43 @@ LOOKING = {"get", "read", "choices", "touch"}
     ("people", "joint", "viewer", "expected"),
     [
         ([], True, False, set()),
-        ([CAL], True, False, set()),
-        (["Ben@Example.com "], False, False, LOOKING | {"copy"}),
+        ([THIRD], True, False, set()),
+        (["Colleague@Example.com "], False, False, LOOKING | {"copy"}),
         ([EVERYONE], False, False, LOOKING | {"copy"}),
-        ([BEN], True, False, LOOKING | {"copy", "change", "choose"}),
+        ([COLLEAGUE], True, False, LOOKING | {"copy", "change", "choose"}),
         ([EVERYONE], True, True, LOOKING),
     ],
 )
 def test_what_someone_else_may_do(workspace, people, joint, viewer, expected):
-    study = workspace.studies(ANN).add(holding(b"secret")).study.id
-    workspace.studies(ANN).share(study, people, joint=joint)
-    ben = engine.Workspace(workspace.folder, read_only=viewer).studies(BEN)
-    assert [one.id for one in ben.all()] == ([study] if expected else [])
-    assert allowed(ben, study) == expected
+    study = workspace.studies(OWNER).add(holding(b"secret")).study.id
+    workspace.studies(OWNER).share(study, people, joint=joint)
+    colleague = engine.Workspace(workspace.folder, read_only=viewer).studies(COLLEAGUE)
+    assert [one.id for one in colleague.all()] == ([study] if expected else [])
+    assert allowed(colleague, study) == expected
     assert workspace.studies().all() == [] or people == [EVERYONE]
 
 
 def test_the_owner_may_do_all_and_a_stranger_learns_nothing(workspace):
-    study = workspace.studies(ANN).add(holding(b"secret")).study.id
+    study = workspace.studies(OWNER).add(holding(b"secret")).study.id
     messages = set()
     for address in (study, "0" * 16):
-        for act in every_act(workspace.studies(BEN), address).values():
+        for act in every_act(workspace.studies(COLLEAGUE), address).values():
             with pytest.raises(StationwatchError) as caught:
                 act()
             messages.add(str(caught.value))
     assert len(messages) == 1
-    assert allowed(workspace.studies(ANN), study) == set(every_act(None, None))
+    assert allowed(workspace.studies(OWNER), study) == set(every_act(None, None))
 
 
 def test_a_name_that_only_looks_like_the_owner_s_reaches_nothing(workspace):
-    workspace.studies("Kim@example.com").add(holding(b"secret"))
-    assert len(workspace.studies("kim@example.com").all()) == 1
-    assert workspace.studies("\N{KELVIN SIGN}im@example.com").all() == []
+    workspace.studies("Kiln@example.com").add(holding(b"secret"))
+    assert len(workspace.studies("kiln@example.com").all()) == 1
+    assert workspace.studies("\N{KELVIN SIGN}iln@example.com").all() == []
 
 
 def test_a_viewer_stores_nothing(workspace):
     with pytest.raises(StationwatchError, match="may look"):
-        engine.Workspace(workspace.folder, read_only=True).studies(BEN).add(holding(b"new"))
+        engine.Workspace(workspace.folder, read_only=True).studies(COLLEAGUE).add(holding(b"new"))
     assert on_disk(workspace) == set()
 
 
@@ -174,30 +174,32 @@ def quota_of_100(monkeypatch):
 
 
 def test_the_oldest_unnamed_study_that_helps_makes_room(workspace, quota_of_100):
-    ann, ben = workspace.studies(ANN), workspace.studies(BEN)
-    ben.add(holding(b"b" * 90))
+    owner, colleague = workspace.studies(OWNER), workspace.studies(COLLEAGUE)
+    colleague.add(holding(b"b" * 90))
     sizes = {"tiny": 2, "named": 20, "shared": 20, "reopened": 25, "old": 25}
     made = {
-        name: ann.add(Contents((Readings((file_of(name[0].encode() * size, name),)),))).study.id
+        name: owner.add(Contents((Readings((file_of(name[0].encode() * size, name),)),))).study.id
         for name, size in sizes.items()
     }
-    ann.rename(made["named"], "named")
-    ann.share(made["shared"], [CAL])
-    ann.touch(made["reopened"])
-    assert ann.add(holding(b"x" * 30)).dropped == ["old"]
-    assert len(ann.all()) == 5 and len(ben.all()) == 1 and ann.used() == 97
+    owner.rename(made["named"], "named")
+    owner.share(made["shared"], [THIRD])
+    owner.touch(made["reopened"])
+    assert owner.add(holding(b"x" * 30)).dropped == ["old"]
+    assert len(owner.all()) == 5 and len(colleague.all()) == 1 and owner.used() == 97
     with pytest.raises(StationwatchError, match="101 bytes of a quota of 100 bytes"):
-        ann.add(holding(b"y" * 61))
-    assert len(ann.all()) == 5 and b"y" * 61 not in on_disk(workspace)
+        owner.add(holding(b"y" * 61))
+    assert len(owner.all()) == 5 and b"y" * 61 not in on_disk(workspace)
 
 
 def test_a_colleague_s_upload_drops_none_of_the_owner_s_studies(workspace, quota_of_100):
-    ann = workspace.studies(ANN)
-    ann.add(holding(b"a" * 60))
-    ann.share(joint := ann.add(holding(b"b" * 10)).study.id, [BEN], joint=True)
+    owner = workspace.studies(OWNER)
+    owner.add(holding(b"a" * 60))
+    owner.share(joint := owner.add(holding(b"b" * 10)).study.id, [COLLEAGUE], joint=True)
     with pytest.raises(StationwatchError, match="no room"):
-        workspace.studies(BEN).change(joint, lambda c: c.adding(Readings((file_of(b"c" * 40),))))
-    assert len(ann.all()) == 2
+        workspace.studies(COLLEAGUE).change(
+            joint, lambda c: c.adding(Readings((file_of(b"c" * 40),)))
+        )
+    assert len(owner.all()) == 2
 
 
 @given(st.lists(st.tuples(st.sets(st.integers(1, 45), min_size=1), st.booleans()), max_size=8))
@@ -269,14 +271,14 @@ def test_a_backup_is_one_file_that_restores_the_uploads(
 ):
     monkeypatch.setattr(uploads, "_PART", 4)
     contents = holding(b"", b"1234", b"123456789")
-    study = workspace.studies(ANN).add(contents, "Kept").study.id
+    study = workspace.studies(OWNER).add(contents, "Kept").study.id
     workspace.backup(tmp_path / "copy.sqlite")
     workspace.backup(tmp_path / "copy.sqlite")
     assert {path.name for path in tmp_path.iterdir()} == {"home", "copy.sqlite"}
     (tmp_path / "new").mkdir()
     shutil.copy(tmp_path / "copy.sqlite", tmp_path / "new/workspace.sqlite")
     restored = engine.Workspace(tmp_path / "new", read_only=viewer_first)
-    assert restored.studies(ANN).read(study)[1] == contents
+    assert restored.studies(OWNER).read(study)[1] == contents
     assert on_disk(restored) == {b"", b"1234", b"123456789"}
     assert restored.database.value("PRAGMA journal_mode") == "wal"
     assert not restored.database.rows("SELECT * FROM packed_uploads")

@@ -119,11 +119,16 @@ class Contents:
             others={use: tuple(map(changed, files)) for use, files in self.others.items()},
         )
 
+    def numbered(self, number: int) -> Readings:
+        for one in self.readings:
+            if one.number == number:
+                return one
+        raise WorkspaceError("That file has been removed from the study.")
+
     def with_readings(self, number: int, **changes: Any) -> "Contents":
         """A copy with some fields of the readings of that number changed."""
-        if all(one.number != number for one in self.readings):
-            raise WorkspaceError("That file has been removed from the study.")
-        changed = (replace(r, **changes) if r.number == number else r for r in self.readings)
+        new = replace(self.numbered(number), **changes)
+        changed = (new if one.number == number else one for one in self.readings)
         return replace(self, readings=tuple(changed))
 
     def adding(self, readings: Readings) -> "Contents":
