@@ -26,7 +26,7 @@ def test_a_study_is_reached_by_no_address_until_it_is_shared(browser, root, tmp_
         with client_of(url, OWNER) as own, client_of(url, COLLEAGUE) as other:
             assert other.get(export.value.url).status_code == 404
             assert own.get(export.value.url).content == export.value.path().read_bytes()
-        owner.page.keyboard.press("Escape")
+        owner.close_dialog()
 
         colleague = signed_in(browser, address, COLLEAGUE, first=NONE)
         for page in ("Overview", "Data", "Baseline", "Components"):

@@ -121,10 +121,10 @@ def test_a_study_is_renamed_copied_repeated_exported_and_deleted(
         assert original not in visitor.page.url
         visitor.menu("Study", "Repeat")
         script = visitor.page.get_by_test_id("stCode").inner_text()
-        visitor.page.keyboard.press("Escape")
+        visitor.close_dialog()
         visitor.menu("Study", "Export")
         exported = visitor.download("Download the study").rename(tmp_path / "oven.study.zip")
-        visitor.page.keyboard.press("Escape")
+        visitor.close_dialog()
 
         visitor.go("Overview")
         for _ in range(2):

@@ -120,6 +120,12 @@ class Visitor:
         self.page.get_by_role("menuitem", name=item).click()
         self.settle()
 
+    def close_dialog(self):
+        dialog = self.page.get_by_role("dialog")
+        dialog.get_by_role("button", name="Close").click()
+        expect(dialog).to_have_count(0)
+        self.settle()
+
     def tab(self, name):
         self.press(name, "tab")
 
