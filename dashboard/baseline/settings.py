@@ -47,9 +47,8 @@ def form(work: Work, table: Table, study: Study | None) -> None:
         baseline.events_per_week if baseline else spec.events_per_week,
         1.0,
         "%.3g",
-        disabled=table.time is None,
         placeholder="Needs times",
-        **_bound(work, "events_per_week"),
+        **_bound(work, "events_per_week", disabled=table.time is None),
     )
     _further_checks(work)
     with st.expander(
@@ -173,6 +172,7 @@ def _bound(
     choice: str,
     read: Callable[[Any], object] = lambda value: value,
     resets: tuple[str, ...] = (),
+    disabled: bool = False,
 ) -> dict[str, Any]:
     """The keywords that make a widget set this choice. Left empty, it gives the default."""
     key = f"fit {choice} {work.version}"
@@ -182,4 +182,4 @@ def _bound(
         value = None if value in (None, "", []) else read(value)
         work.change(**{choice: value}, **dict.fromkeys(resets))
 
-    return {"key": key, "on_change": changed}
+    return {"key": key, "on_change": changed, "disabled": disabled or work.locked}

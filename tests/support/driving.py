@@ -115,6 +115,17 @@ class Visitor:
         ).first.click()
         self.settle()
 
+    def menu(self, button, item):
+        self.press(button)
+        self.page.get_by_role("menuitem", name=item).click()
+        self.settle()
+
+    def close_dialog(self):
+        dialog = self.page.get_by_role("dialog")
+        dialog.get_by_role("button", name="Close").click()
+        expect(dialog).to_have_count(0)
+        self.settle()
+
     def tab(self, name):
         self.press(name, "tab")
 
