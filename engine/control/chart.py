@@ -1,6 +1,6 @@
 """A chart: expectations, and the checks that judge their residuals."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, cast
@@ -122,16 +122,6 @@ class Chart:
     @cached_property
     def drift(self) -> Drift | None:
         return next((check for check in self.station_checks if isinstance(check, Drift)), None)
-
-    def without(self, stations: Collection[str]) -> "Chart":
-        """As it judges rows while those stations are out of service."""
-        if not (stations and self.drift):
-            return self
-        checks = (
-            check.without(stations) if isinstance(check, Drift) else check
-            for check in self.station_checks
-        )
-        return replace(self, station_checks=tuple(checks))
 
     def with_alpha(self, alpha: float) -> "Chart":
         return replace(

@@ -1,7 +1,6 @@
 """A control scheme: the charts of a baseline, with the choices that say which rows each judges."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 import polars as pl
@@ -80,7 +79,7 @@ class Scheme:
     def divided(self, points: Points, running: Mask | None) -> list[tuple[Chart, Ints, Points]]:
         """For each chart: the positions of its points, and those points with its stations."""
         parts, place = [], {name: j for j, name in enumerate(self.stations)}
-        for chart in self._charts_in_service:
+        for chart in self.charts:
             mine = running
             if points.modes is not None:
                 mine = (points.modes == chart.mode).fill_null(False).to_numpy()
@@ -89,10 +88,6 @@ class Scheme:
             own = points.columns([place[name] for name in chart.stations])
             parts.append((chart, at, own if len(at) == len(points) else own[at]))
         return parts
-
-    @cached_property
-    def _charts_in_service(self) -> list[Chart]:
-        return [chart.without(self.spec.out_of_service) for chart in self.charts]
 
     def _nearest_modes(self, points: Points) -> pl.Series:
         """For each point, the mode in which its readings alone are least unusual."""

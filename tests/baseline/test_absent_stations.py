@@ -53,18 +53,29 @@ def test_the_other_stations_are_judged(choices):
     assert b"x4" in engine.make_report(study).to_html()
 
 
-@pytest.mark.parametrize(("phi", "noise"), [(0, 0.1), (0.9, 0.1), (0.9, 0.5)])
-def test_a_station_does_not_seem_to_drift_once_its_twin_is_gone(phi, noise):
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("is_silent", [False, True])
+@pytest.mark.parametrize(("phi", "noise"), [(0, 0.01), (0.9, 0.01), (0.9, 0.1), (0.9, 0.5)])
+def test_a_station_is_not_blamed_once_its_twin_is_gone(phi, noise, is_silent, follow):
     rng = np.random.default_rng(0)
     x = simulated.rows(rng, 3_000, 5, phi=phi)
     frame = simulated.timed(np.column_stack([x, x[:, 0] + rng.normal(0, noise, len(x))]))
-    baseline, later = (
-        engine.fit(frame[:1_500], follow=False).without("x6"),
-        frame[1_500:].drop("x6"),
-    )
-    assert not baseline.events(later)["notable"].any()
-    biased = later.with_columns(pl.col("x1") + 4 * (pl.int_range(pl.len()) >= 1_000))
-    assert ["x1"] in baseline.events(biased).filter("notable")["suspects"].to_list()
+    baseline, row = engine.fit(frame[:1_500], follow=follow), pl.int_range(pl.len())
+    baseline = baseline if is_silent else baseline.without("x6")
+    later = frame[1_500:].with_columns(pl.when(row < 300).then("x6"))
+
+    def blamed(rows):
+        return baseline.events(rows).filter("notable")["suspects"].to_list()
+
+    assert blamed(later) == [["x6"]] * is_silent
+    assert ["x1"] in blamed(later.with_columns(pl.col("x1") + 4 * (row >= 1_000)))
+
+
+@pytest.mark.parametrize("absent", ["x1", "x2", "sum"])
+def test_a_following_baseline_keeps_its_alpha_without_a_term_of_a_sum(absent):
+    frame = plant(1, 4_000).drop("product").with_columns(sum=pl.col("x1") + pl.col("x2"))
+    baseline = engine.fit(frame[:2_000], follow=True, alpha=0.01).without(absent)
+    assert baseline.score(frame[2_000:].drop(absent))["out_of_control"].mean() < 0.01
 
 
 def test_the_error_keeps_stations_that_are_out_of_service_already_and_crosses_processes():

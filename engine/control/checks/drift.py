@@ -5,8 +5,7 @@ and less its own usual level. The second is the backstop for shifts that station
 stations that the others say little about.
 """
 
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
 
@@ -78,25 +77,6 @@ class Drift(StationCheck):
             "large drift is reported there."
         ]
 
-    def without(self, stations: Collection[str]) -> Self:
-        """A copy that judges each station given only those that stay in service.
-
-        What the others explained of a station is now part of its residual, and moves as slowly as
-        its level does. For a twin that is far more than all the rest of it.
-        """
-        usual, gone = self.usual, np.array([name in stations for name in self.model.stations])
-        if gone.all() or not gone.any():
-            return self
-        p, kept = len(gone), np.ix_(~gone, ~gone)
-        precision = np.eye(p)
-        precision[kept] = np.linalg.inv(np.linalg.inv(usual.precision)[kept])
-        unexplained = np.maximum(1 / np.diag(precision) - 1 / np.diag(usual.precision), 0.0)
-        residual, level = np.split(usual.sds * usual.spreads, [p])
-        room = np.append(np.sqrt(1 + unexplained * (level / residual) ** 2), np.ones(p))
-        return replace(
-            self, usual=replace(usual, precision=precision, spreads=usual.spreads * room)
-        )
-
     def start(self) -> Memory:
         return {"smoothed": np.zeros((STRONG_ROWS - 1, 2 * len(self.model.stations)))}
 
@@ -127,7 +107,7 @@ class Drift(StationCheck):
     def judged(self, smoothed: Floats, aside: Ints) -> Drifting:
         """Of smoothed values (n, 2p). A station that is `aside` is judged, but sways no other."""
         p, limits = len(self.model.stations), self.limits()
-        apart, own = drift.swept(smoothed[:, :p], self.usual.spill, aside)
+        apart, own = drift.swept(smoothed[:, :p], self.usual.spill, aside, self.usual.wander)
         ratios, many = np.zeros(apart.shape, order="F"), np.zeros(len(apart))
         level = smoothed[:, p:] / limits[p:]
         ratios[:, aside] = _further(own / limits[aside], level[:, aside])

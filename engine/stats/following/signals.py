@@ -62,6 +62,7 @@ def signals(d: Floats, learnt: Learnt, rules: Rules, roughness: Floats) -> Signa
         values[b], sds[b] = implied_by_the_innocent(
             d[b], learnt.precisions[b], tame[b], rules.deadbands
         )
+        _make_room(sds[b], learnt.precisions[b], tails.scale[b])
     residuals, level_sds = d - values, sds[HAS_LEVEL]
     # These only weigh how much room to give, which single precision does in half the time.
     squares = np.square(np.clip(residuals / sds, -100.0, 100.0), dtype=np.float32)
@@ -82,6 +83,18 @@ def signals(d: Floats, learnt: Learnt, rules: Rules, roughness: Floats) -> Signa
     limits[LEVEL] = np.fmin(limits[LEVEL], rules.ceilings)
     limits = np.maximum(np.fmin(limits, np.inf), rules.deadbands)
     return Signals(values, residuals, residuals / sds, limits, level_sds[0], rough[-1])
+
+
+def _make_room(sds: Floats, precision: Floats, real: Floats) -> None:
+    """Widen the sd (n, p) that grew as others went missing or were set aside.
+
+    Shrinking overstates the sd of a station that has a twin, so its terms have a `real` (p,) sd far
+    below 1, and short limits. What the twin explained is not overstated, and needs full ones.
+    """
+    usual = np.sqrt(1 / np.diag(precision))
+    rows = np.flatnonzero((sds > usual).any(axis=1))
+    added = np.maximum(sds[rows] ** 2 - usual**2, 0.0)
+    sds[rows] = np.sqrt(sds[rows] ** 2 + added * np.fmax(real**-2.0 - 1, 0.0))
 
 
 def _typical_of_the_rest(squares: Floats) -> Floats:

@@ -5,6 +5,7 @@ c·zᵞ. So γ = 1 is Gaussian, a bounded station has less, and a heavy-tailed o
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -48,6 +49,11 @@ class OwnTails:
     def scores(self, alpha: float | Floats) -> Floats:
         """Student's t in place of the normal score, as few values leave the scale in doubt."""
         return -special.stdtrit(np.maximum(self.worth, _LEAST_WORTH), alpha / 2)
+
+    @cached_property
+    def scale(self) -> Floats:
+        """The sd of a Gaussian with the same `usual` quantile."""
+        return self.usual / self._scores[0]
 
     @property
     def powers(self) -> Floats:

@@ -64,16 +64,18 @@ def tamed(r: Floats, spill: Spill) -> Floats:
     return r
 
 
-def swept(s: Floats, spill: Spill, aside: Ints) -> tuple[Floats, Floats]:
+def swept(s: Floats, spill: Spill, aside: Ints, wander: Floats) -> tuple[Floats, Floats]:
     """Scaled residuals (n, p) less the effect of the stations `aside`, and the sizes of those.
 
-    The residuals that are left vary as much as they did before.
+    The residuals that are left vary as much as they did before. What the stations aside explained
+    of each is part of it now, and counts for `wander` (p,) times as much as its own variance.
     """
     if not aside.size:
         return s, s[:, aside]
     unmix = np.linalg.inv(spill.moves[np.ix_(aside, aside)]).astype(float)
     effects = unmix @ spill.moves[aside]
-    variances = 1 - np.vecdot(spill.moves[:, aside], effects.T)
+    own = 1 - np.vecdot(spill.moves[:, aside], effects.T)  # the share of each that is not new
+    variances = own * (own + (1 - own) * wander)
     variances[aside] = np.inf
     left = s - product(s[:, aside], effects)
     left /= np.sqrt(np.maximum(variances, 1e-6))

@@ -93,6 +93,15 @@ class DriftScale:
         return -special.stdtrit(self.worth, _MEAN_CHANCE) / np.sqrt(self.worth)
 
     @cached_property
+    def wander(self) -> Floats:
+        """(p,) how much more of a level's variance outlasts smoothing than of its residual's.
+
+        The residual's is taken as `precision` has it, which is far too much for a station's twin.
+        """
+        residual, level = np.split(self.sds * self.spreads, 2)
+        return np.maximum((level / residual) ** 2 / np.diag(self.precision), 1.0)
+
+    @cached_property
     def spill(self) -> drift.Spill:
         return drift.Spill.of(self.precision, self.spreads[: len(self.precision)])
 
