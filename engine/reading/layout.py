@@ -1,5 +1,6 @@
 """How a source is read: the user's choices, and everything inferred from the data."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypedDict
@@ -72,9 +73,11 @@ class Options:
             given["missing"] = [code for code in given["missing"] if not isinstance(code, str)]
             given["written_missing"] = written
         try:
-            return msgspec.convert(given, cls)
+            found = msgspec.convert(given, cls)
         except msgspec.ValidationError as error:
             raise ReadError(f"A reading option is not valid: {error}.") from None
+        # NaN and infinity are missing anyway, and JSON has no way to store them.
+        return replace(found, missing=found.missing and tuple(filter(math.isfinite, found.missing)))
 
     def after(self, earlier: "Options") -> "Options":
         """These options, with an earlier file's choices where they name no column or sheet."""

@@ -154,6 +154,13 @@ def test_a_missing_code_is_given_as_the_file_writes_it(mark, code, number):
     assert set(table.layout.options.missing) == {number, 8}
 
 
+@pytest.mark.parametrize("code", [np.nan, np.inf, -np.inf])
+def test_a_code_that_is_no_finite_number_leaves_a_baseline_that_opens(code, rng, tmp_path):
+    text = simulated.timed(simulated.rows(rng, 100, 3)).write_csv()
+    engine.fit(engine.read(text, missing=[code, -999])).save(path := tmp_path / "baseline.json")
+    assert engine.load(path).layout.options.missing == (-999,)
+
+
 @pytest.mark.parametrize(
     ("text", "codes"),
     [
