@@ -65,10 +65,10 @@ def tamed(r: Floats, spill: Spill) -> Floats:
 
 
 def swept(s: Floats, spill: Spill, aside: Ints, wander: Floats) -> tuple[Floats, Floats]:
-    """Scaled residuals (n, p) less the effect of the stations `aside`, and the sizes of those.
+    """Scaled residuals (n, p) less the effect of the stations `aside`, and the residuals of those.
 
-    The residuals that are left vary as much as they did before. What the stations aside explained
-    of each is part of it now, and counts for `wander` (p,) times as much as its own variance.
+    All vary as much as they did before. What the stations aside explained of each is part of it
+    now, and counts for `wander` (p,) times as much as its own variance.
     """
     if not aside.size:
         return s, s[:, aside]
@@ -79,7 +79,8 @@ def swept(s: Floats, spill: Spill, aside: Ints, wander: Floats) -> tuple[Floats,
     variances[aside] = np.inf
     left = s - product(s[:, aside], effects)
     left /= np.sqrt(np.maximum(variances, 1e-6))
-    return left, product(s[:, aside], unmix)
+    grown = 1 + (np.diag(unmix) - 1) * wander[aside]
+    return left, product(s[:, aside], unmix) / np.sqrt(grown)
 
 
 def blamed(s: Floats, limits: Floats, spill: Spill, least: Floats, most: int) -> Floats:
