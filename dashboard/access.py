@@ -76,11 +76,11 @@ def tell_viewer(what: str) -> None:
     ui.say(f"You may only view, so you cannot {what}.", "muted")
 
 
-def workspace() -> "Workspace":
+def workspace() -> Workspace:
     """A viewer's refuses every change."""
     return _workspace(read_only=not may_change())
 
 
 @st.cache_resource(show_spinner=False)
-def _workspace(*, read_only: bool) -> "Workspace":
+def _workspace(*, read_only: bool) -> Workspace:
     return engine.Workspace(read_only=read_only)

@@ -2,19 +2,17 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 from dashboard import ui
 from engine import StationwatchError
-
-T = TypeVar("T")
 
 
 class Memo:
     def __init__(self) -> None:
         self._known: dict[str, tuple[object, Any]] = {}
 
-    def remember(
+    def remember[T](
         self, name: str, inputs: object, compute: Callable[[], T], doing: str | None = "Working"
     ) -> T:
         """The last result under `name` if its `inputs` are the same; an error is remembered too."""
@@ -29,7 +27,7 @@ class Memo:
             raise result.with_traceback(None)
         return cast(T, result)
 
-    def take_over(self, other: "Memo", names: Iterable[str]) -> None:
+    def take_over(self, other: Memo, names: Iterable[str]) -> None:
         """Those results of another memo, but not its errors, whose cause may have gone."""
         for name in names:
             if (entry := other._known.get(name)) and not isinstance(entry[1], StationwatchError):
@@ -39,5 +37,5 @@ class Memo:
 def _same(a: object, b: object) -> bool:
     """Frames, like tables and baselines, are the same only if they are one object."""
     if isinstance(a, tuple) and isinstance(b, tuple):
-        return len(a) == len(b) and all(map(_same, a, b))
+        return len(a) == len(b) and all(map(_same, a, b, strict=True))
     return a is b or (not hasattr(a, "shape") and not hasattr(b, "shape") and a == b)

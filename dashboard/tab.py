@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
@@ -11,7 +11,6 @@ from dashboard import access, places, ui
 from engine import StationwatchError, words
 from engine.workspace import Contents, Saved, StoredStudy, Studies
 
-T = TypeVar("T")
 OVERTAKEN = (
     "That was changed meanwhile in another tab. The page now shows how it stands; your change "
     "was not made."
@@ -96,7 +95,7 @@ class Tab:
         self.refusal = None
         tell_what_was_dropped(saved)
 
-    def chosen(self, name: str, kind: type[T] | Any, default: T) -> T:
+    def chosen[T](self, name: str, kind: type[T] | Any, default: T) -> T:
         """What was chosen on a page under that name, if it is of that `kind`."""
         with suppress(KeyError, msgspec.ValidationError):
             return msgspec.convert(self._choices[name], kind)

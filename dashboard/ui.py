@@ -39,7 +39,7 @@ def notes(lines: Iterable[str]) -> None:
         st.html(f'<ul class="sw-notes">{items}</ul>')
 
 
-def verdict(found: "Verdict", name: str = "", more: str = "") -> None:
+def verdict(found: Verdict, name: str = "", more: str = "") -> None:
     """`name` goes above the headline, and `more`, which is HTML, at the right."""
     name = f'<p class="sw-name">{html.escape(name)}</p>' if name else ""
     sentence = "".join(f'<p class="sw-text">{html.escape(line)}</p>' for line in found.lead)
@@ -115,7 +115,7 @@ def errors_shown() -> Iterator[None]:
 
 
 def chart(
-    figure: "go.Figure",
+    figure: go.Figure,
     key: str,
     on_select: Callable[[Any], None] | None = None,
     mode: str = "points",
@@ -138,9 +138,7 @@ def chart(
     st.plotly_chart(figure, **options)
 
 
-def live_chart(
-    figure: "go.Figure", key: str, on_select: Callable[[Any], None] | None = None
-) -> None:
+def live_chart(figure: go.Figure, key: str, on_select: Callable[[Any], None] | None = None) -> None:
     """A chart that changes by itself, without blinking.
 
     Streamlit rebuilds a changed chart from nothing. So two frames take turns in one place, and
@@ -159,7 +157,7 @@ def live_chart(
 
 
 def download(
-    frame: "pl.DataFrame | Callable[[], pl.DataFrame]",
+    frame: pl.DataFrame | Callable[[], pl.DataFrame],
     name: str,
     label: str = "Download",
     *,
@@ -186,7 +184,7 @@ def download(
 
 
 def table(
-    frame: "pl.DataFrame",
+    frame: pl.DataFrame,
     name: str,
     *,
     headings: Mapping[str, str] | None = None,
@@ -241,7 +239,7 @@ def answer(sentence: str, more: Iterable[str] = ()) -> None:
         say(text, "muted")
 
 
-def formats(frame: "pl.DataFrame", *shares: str) -> dict[str, Any]:
+def formats(frame: pl.DataFrame, *shares: str) -> dict[str, Any]:
     """For `column_config`: numbers to four digits, and the `shares` as percentages."""
     return {
         name: st.column_config.NumberColumn(format="percent" if name in shares else "%.4g")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 from weakref import WeakValueDictionary
 
 import polars as pl
@@ -20,7 +20,6 @@ from engine.workspace import Contents, Readings, StudyFile
 if TYPE_CHECKING:
     from engine import Classifier
 
-T = TypeVar("T")
 # Choices that a baseline that follows cannot have.
 _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", "components")
 # By study, the results of the tab that showed it last. A reload takes over those that are slow.
@@ -39,7 +38,7 @@ class Focus:
 class Work(Tab):
     """It takes over the slow results of `earlier`, or else of another tab on that study."""
 
-    def __init__(self, address: str = "", earlier: "Work | None" = None):
+    def __init__(self, address: str = "", earlier: Work | None = None):
         super().__init__(address)
         self.memo = Memo()
         self.hands_on_baseline = True  # a loaded one, to the next file that is opened
@@ -51,7 +50,7 @@ class Work(Tab):
         if self.stored:
             _LATEST[self.address] = self.memo
 
-    def remember(
+    def remember[T](
         self, name: str, inputs: object, compute: Callable[[], T], doing: str | None = "Working"
     ) -> T:
         return self.memo.remember(name, inputs, compute, doing)
@@ -83,7 +82,7 @@ class Work(Tab):
         return self.remember("loaded", file, lambda: engine.load(content_of(file)), None)
 
     @property
-    def classifier(self) -> "Classifier | None":
+    def classifier(self) -> Classifier | None:
         if not (file := self.contents.classifier):
             return None
         return self.remember(

@@ -25,7 +25,7 @@ def section(work: Work, study: Study) -> None:
     shown = events.select(
         Kind=pl.col("kind").str.to_titlecase(),
         Status="status",
-        Start=pl.Series(map(words.when, events["start_time"], events["start_row"])),
+        Start=pl.Series(map(words.when, events["start_time"], events["start_row"], strict=True)),
         Rows=pl.when(pl.col("kind") != "gap").then(pl.col("end_row") - pl.col("start_row") + 1),
         Suspects=pl.col("suspects").list.join(", "),
         Size="offset",

@@ -50,7 +50,7 @@ class Door:
         proxy_header: str | None = None,
         hours: float | None = None,
         viewer_hours: float | None = None,
-    ) -> "Door":
+    ) -> Door:
         """From the options of `serve` and the environment. Whatever would be unsafe is refused."""
         ip, people = _ip(address), People(entries(allow), entries(viewers))
         if proxy_header and not behind_proxy:

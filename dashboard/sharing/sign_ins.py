@@ -36,7 +36,7 @@ class SignIns:
         for file in folder.glob("*.json") if folder else ():
             try:
                 self._by_key[file.stem] = msgspec.json.decode(file.read_bytes(), type=SignIn)
-            except (OSError, ValueError, msgspec.DecodeError):
+            except OSError, ValueError, msgspec.DecodeError:
                 self._forget(file.stem)
         self._forget_expired()
 

@@ -6,15 +6,13 @@ Each is kept under its `name`. A kept value that is no longer on offer gives way
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import polars as pl
 import streamlit as st
 
 from dashboard import ui
 from dashboard.work import current
-
-T = TypeVar("T")
 
 
 def switch(label: str, options: Sequence[str], name: str, hint: str | None = None) -> str:
@@ -24,21 +22,21 @@ def switch(label: str, options: Sequence[str], name: str, hint: str | None = Non
     return st.segmented_control(label, options, required=True, help=hint, **tie) or options[0]
 
 
-def one(label: str, options: Iterable[T], name: str, **more: Any) -> T:
+def one[T](label: str, options: Iterable[T], name: str, **more: Any) -> T:
     """The first at first."""
     offered, kept = list(options), current().chosen(name, Any, None)
     tie = _tied(name, kept if kept in offered else next(iter(offered), None))
     return st.selectbox(label, offered, **tie, **more)
 
 
-def one_or_none(label: str, options: Iterable[T], name: str, **more: Any) -> T | None:
+def one_or_none[T](label: str, options: Iterable[T], name: str, **more: Any) -> T | None:
     """None at first."""
     offered, kept = list(options), current().chosen(name, Any, None)
     tie = _tied(name, kept if kept in offered else None)
     return st.selectbox(label, offered, None, **tie, **more)
 
 
-def several(
+def several[T](
     label: str, options: Iterable[T], name: str, default: Iterable[T] = (), **more: Any
 ) -> list[T]:
     offered, kept = list(options), current().chosen(name, list, list(default))

@@ -1,15 +1,13 @@
 """Editing something that other visitors may change at the same time."""
 
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import streamlit as st
 
-T = TypeVar("T")
-
 
 @dataclass(eq=False)
-class Field(Generic[T]):
+class Field[T]:
     """A stored value in one widget or several. They follow it until this visitor edits one.
 
     The widgets take `seen` as their default, and `widget()` as further arguments.
@@ -43,7 +41,7 @@ class Field(Generic[T]):
         self._touched.clear()
 
 
-def field_of(name: str, stored: T, *, hold: bool = False) -> Field[T]:
+def field_of[T](name: str, stored: T, *, hold: bool = False) -> Field[T]:
     """This visitor's field of that name. With `hold` it stays as it is on the screen."""
     found: Field[T] = st.session_state.setdefault(f"field {name}", Field(name, stored))
     if not hold:

@@ -21,7 +21,8 @@ def listed(events: pl.DataFrame, key: str) -> None:
     shown = events.select(
         Event="id",
         Start=pl.Series(
-            map(words.when, events["start_time"], events["start_row"]), dtype=pl.String
+            map(words.when, events["start_time"], events["start_row"], strict=True),
+            dtype=pl.String,
         ),
         Monitor="monitor",
         Kind=pl.Series([kind_name(kind).capitalize() for kind in events["kind"]], dtype=pl.String),

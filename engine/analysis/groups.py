@@ -39,7 +39,7 @@ class Groups:
     layout: Layout = field(default_factory=Layout)
     notes: list[str] = field(default_factory=list)
 
-    def only(self, keep: Mask) -> "Groups":
+    def only(self, keep: Mask) -> Groups:
         at = np.flatnonzero(keep)
         cold = self.cold[at] | (np.diff(at, prepend=-2) > 1)
         return replace(self, x=self.x[at], y=self.y[at], rows=self.rows[at], cold=cold)

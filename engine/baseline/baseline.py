@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Literal, TypeVar, Unpack, cast
+from typing import TYPE_CHECKING, Literal, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -31,8 +31,6 @@ from engine.stored import files
 
 if TYPE_CHECKING:
     from engine.detect.diagnosis.diagnosis import Diagnosis
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +114,7 @@ class Baseline(Scheme):
         shares = [(at, chart.contributions(own, to)) for chart, at, own in portions]
         return self._by_station(shares, len(points))
 
-    def explain(self, data: Data, row: int) -> "Diagnosis":
+    def explain(self, data: Data, row: int) -> Diagnosis:
         """Diagnose one row, counted from 1, or the subgroup that holds it."""
         points = self.points_of(data)
         at = points.index_of(row)
@@ -125,7 +123,7 @@ class Baseline(Scheme):
         recent = replace(points[first : at + 1], groups=None)
         return step(self, self.start(), recent, last=True).explain(at - first)
 
-    def without(self, stations: str | Iterable[str]) -> "Baseline":
+    def without(self, stations: str | Iterable[str]) -> Baseline:
         """A copy with exactly these stations out of service: rows are judged on the others."""
         wanted = [stations] if isinstance(stations, str) else list(stations)
         found = words.match_names(wanted, [*self.stations, *self.spec.out_of_service])
@@ -138,14 +136,14 @@ class Baseline(Scheme):
             raise ScoreError("At least one station has to stay in service.")
         return replace(self, spec=self.spec.changed(out_of_service=found.values()))
 
-    def with_alpha(self, alpha: float) -> "Baseline":
+    def with_alpha(self, alpha: float) -> Baseline:
         """A copy with other limits. Its `reference_scores` keep those of the fit."""
         if (alpha := sensitivity.checked_alpha(alpha)) == self.alpha:
             return self
         charts = tuple(chart.with_alpha(alpha) for chart in self.charts)
         return replace(self, spec=self.spec.changed(alpha=alpha), charts=charts)
 
-    def taught_by(self, state: State) -> "Baseline":
+    def taught_by(self, state: State) -> Baseline:
         """A copy that starts from all it had learnt in that state; itself if it does not follow."""
         charts = list(self.charts)
         for i, chart in enumerate(charts):
@@ -178,7 +176,7 @@ class Baseline(Scheme):
         unwatched = self.unwatched(data) if isinstance(data, Table) else []
         return step(self, state, self.rows_of(data, state.rows + 1), last=last, unwatched=unwatched)
 
-    def stream(
+    def stream[T](
         self,
         data: Data,
         consume: Callable[[Iterator[Step]], T],

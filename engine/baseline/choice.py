@@ -35,7 +35,7 @@ class Reference:
     other: tuple[int, int] | None = None  # rows beyond a change, which may be the normal ones
 
     @classmethod
-    def of_choice(cls, stretches: Sequence[tuple[int, int]]) -> "Reference":
+    def of_choice(cls, stretches: Sequence[tuple[int, int]]) -> Reference:
         """The one that a user named, as stretches in order."""
         first, last = stretches[0][0], stretches[-1][1]
         return cls(first, last, _CHOSEN, tuple(outside([(first, last)], stretches)))
@@ -136,7 +136,7 @@ def _of_every_mode(modes: pl.Series) -> Reference:
 
 def _steady(values: pl.DataFrame, *, any_width: bool) -> Reference:
     """With `any_width` the method does not need more rows than stations."""
-    n, p = values.height, sum(column.min() != column.max() for column in values)
+    n, p = values.height, sum(bool(column.min() != column.max()) for column in values)
     p = min(p, max(30, n // 4)) if any_width else p
     if n // 2 < max(25, 1.5 * p + 10):
         return Reference(

@@ -117,7 +117,7 @@ class BaselineRecord(Record, frozen=True):
         rows: pl.DataFrame,
         trial: Trial | None,
         roles: Sequence[Role],
-    ) -> "BaselineRecord":
+    ) -> BaselineRecord:
         return cls(
             recorded(scheme.spec, SpecRecord),
             list(map(chart_record.record_of, scheme.charts)),

@@ -22,7 +22,7 @@ class Trial:
     held_out: bool  # each was judged by a fit without it
 
     @classmethod
-    def of_scores(cls, alpha: float, scores: pl.DataFrame, rows: pl.DataFrame) -> "Trial":
+    def of_scores(cls, alpha: float, scores: pl.DataFrame, rows: pl.DataFrame) -> Trial:
         """From a baseline's `reference_scores` and `reference_rows`, less what it left out."""
         kept = scores.join(rows.filter(pl.col("left_out").is_null()), "row", "semi")
         return cls(alpha, kept["severity"].count(), int(kept["out_of_control"].sum()), False)

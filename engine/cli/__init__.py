@@ -39,7 +39,7 @@ def run(group: click.Group) -> None:
         message = error.format_message() if hasattr(error, "format_message") else str(error)
         print("stationwatch:", *message.split(), file=sys.stderr)
         status = _BAD_INPUT
-    except (click.Abort, KeyboardInterrupt):
+    except click.Abort, KeyboardInterrupt:
         status = _INTERRUPTED
     except SystemExit as ending:  # a library's, such as click's when the output is closed
         status = _FAILED if ending.code else 0

@@ -33,12 +33,12 @@ class Totals:
     heard: set[str] = field(default_factory=set)  # stations with a reading
 
     @classmethod
-    def of(cls, step: Step) -> "Totals":
+    def of(cls, step: Step) -> Totals:
         scores, heard = step.scores, step.points.with_readings(step.stations)
         unscored = dict(unscored_reasons(scores).value_counts().rows())
         return cls(scores["severity"].count(), int(scores["out_of_control"].sum()), unscored, heard)
 
-    def add(self, other: "Totals") -> None:
+    def add(self, other: Totals) -> None:
         self.rows, self.alarms = self.rows + other.rows, self.alarms + other.alarms
         self.unscored = dict(Counter(self.unscored) + Counter(other.unscored))
         self.heard |= other.heard

@@ -159,7 +159,7 @@ def _by_station(
     return found
 
 
-def _stretch(text: str, option: str, table: "engine.Table | None") -> tuple[int, int]:
+def _stretch(text: str, option: str, table: engine.Table | None) -> tuple[int, int]:
     """FIRST:LAST in rows, or FIRST..LAST in rows or times of the `table`. An end may be open."""
     from engine.baseline.reference.excerpt import OPEN_END
     from engine.reading import typed_row

@@ -40,7 +40,7 @@ def inspect(files: tuple[Path, ...], as_json: bool, reading: dict[str, Any]) -> 
     print(json.dumps(facts, indent=2))
 
 
-def _show(table: "Table") -> None:
+def _show(table: Table) -> None:
     import polars as pl
 
     summary = table.summary()

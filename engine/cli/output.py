@@ -39,7 +39,7 @@ def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> Non
         places.check_output(output, [path for path in inputs if path])
 
 
-def write_table(frame: "pl.DataFrame", output: Path | None) -> None:
+def write_table(frame: pl.DataFrame, output: Path | None) -> None:
     from engine import export
     from engine.stored.files import whole_file
 

@@ -73,14 +73,14 @@ def delete(which: str, yes: bool) -> None:
         print(f"Deleted {words.quoted(found.name)}.")
 
 
-def _every() -> list[tuple["Studies", "StoredStudy"]]:
+def _every() -> list[tuple[Studies, StoredStudy]]:
     """Each study, with its owner's way to it."""
     workspace = engine.Workspace()
     reaches = map(workspace.studies, workspace.study_owners())
     return [(studies, one) for studies in reaches for one in studies.all() if one.is_own]
 
 
-def _find(which: str) -> tuple["Studies", "StoredStudy"]:
+def _find(which: str) -> tuple[Studies, StoredStudy]:
     found = [(studies, one) for studies, one in _every() if which in (one.id, one.name)]
     if len(found) != 1:
         problem = f"{len(found)} studies are called" if found else "There is no study"

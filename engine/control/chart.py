@@ -35,7 +35,7 @@ class Judged:
     standing: Standing
     memories: Memories  # after these points
     points: Points  # as they were judged: after any adjustments
-    departures: Sequence["Departure"] = ()  # that went on in them, if the chart follows its plant
+    departures: Sequence[Departure] = ()  # that went on in them, if the chart follows its plant
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,7 +79,7 @@ class Chart:
         return sum(part.remembered_rows for part in parts)
 
     @property
-    def follower(self) -> "Follower | None":
+    def follower(self) -> Follower | None:
         """The part that keeps learning, if the chart follows its plant."""
         return cast("Follower | None", self.parts.get("follower"))
 
@@ -123,7 +123,7 @@ class Chart:
     def drift(self) -> Drift | None:
         return next((check for check in self.station_checks if isinstance(check, Drift)), None)
 
-    def with_alpha(self, alpha: float) -> "Chart":
+    def with_alpha(self, alpha: float) -> Chart:
         return replace(
             self,
             alpha=alpha,
@@ -134,7 +134,7 @@ class Chart:
 
     def adjusted(
         self, points: Points, memories: Memories
-    ) -> tuple[Points, Memories, list["Departure"]]:
+    ) -> tuple[Points, Memories, list[Departure]]:
         """Points with the chart's stations as its expectations see them; and what that leaves."""
         after, departures = dict(memories), list["Departure"]()
         for adjustment in self.adjustments if len(points) else ():

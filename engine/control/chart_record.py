@@ -1,6 +1,6 @@
 """The stored form of a chart. Each part declares the record of its own fields as `Fitted`."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import msgspec
 
@@ -13,9 +13,6 @@ from engine.control.model_record import Alpha, ModelRecord
 from engine.control.part import Part
 from engine.stats.arrays import Floats, Mask
 from engine.stored.records import Record, converted, recorded, require, require_array, restored
-
-P = TypeVar("P", bound=Part)
-C = TypeVar("C", bound=Check)
 
 
 class ExpectationRecord(Record, frozen=True):
@@ -79,7 +76,7 @@ def chart_of(record: ChartRecord) -> Chart:
         for one in record.expectations
     }
 
-    def check(kind: type[C], one: CheckRecord) -> C:
+    def check[C: Check](kind: type[C], one: CheckRecord) -> C:
         require(one.expectation in expectations, f"the check {one.name!r} has nothing to judge")
         return _part(
             kind,
@@ -115,7 +112,7 @@ def chart_of(record: ChartRecord) -> Chart:
     return chart
 
 
-def _part(kind: type[P], fitted: Any, **context: Any) -> P:
+def _part[P: Part](kind: type[P], fitted: Any, **context: Any) -> P:
     part = restored(converted(fitted, kind.Fitted), kind, **context)
     part.validate()
     return part

@@ -35,7 +35,7 @@ def in_order(known: Any, names: list[str]) -> Any:
 def floats(values: Any, problem: str) -> Floats:
     try:
         return np.array(values, dtype=np.float64)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FitError(problem) from None
 
 

@@ -25,7 +25,7 @@ class Calibration:
     terms: HeavyLaw
 
     @classmethod
-    def of(cls, t2: Floats, terms: Floats, own_t2: Floats, widen: float = 1.0) -> "Calibration":
+    def of(cls, t2: Floats, terms: Floats, own_t2: Floats, widen: float = 1.0) -> Calibration:
         """From held-out T² (n,) and terms (n, p), and the T² of the fit's own rows."""
         return cls(
             Tails.of(widen * t2, widen * own_t2, terms.shape[1]), HeavyLaw.matched(terms, t2)
@@ -62,7 +62,7 @@ class Model:
     def scale(self) -> Floats:
         return np.sqrt(np.diag(self.covariance))
 
-    def subset(self, at: Ints) -> "Model":
+    def subset(self, at: Ints) -> Model:
         """Of those independent stations alone."""
         return replace(
             self,

@@ -21,7 +21,7 @@ class Pauses:
     habitual: tuple[int, ...] = ()  # the lengths of pauses that kept coming, in order
 
     @classmethod
-    def of(cls, rows: Ints, times: Ints) -> "Pauses | None":
+    def of(cls, rows: Ints, times: Ints) -> Pauses | None:
         """From the times of those rows of a reference; None if they show no step."""
         steps = np.diff(times)[np.diff(rows) == 1]
         if not (step := typical_step(np.cumsum(np.append(0, steps)))):

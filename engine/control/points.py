@@ -34,16 +34,16 @@ class Scaling:
     gain: Floats
 
     @classmethod
-    def none(cls, readings: Floats) -> "Scaling":
+    def none(cls, readings: Floats) -> Scaling:
         return cls(readings, *(np.broadcast_to(value, readings.shape) for value in (0.0, 1.0)))
 
-    def __getitem__(self, at: Any) -> "Scaling":
+    def __getitem__(self, at: Any) -> Scaling:
         return Scaling(self.readings[at], self.shift[at], self.gain[at])
 
     def in_units(self, values: Floats) -> Floats:
         return self.shift + self.gain * values
 
-    def followed_by(self, later: "Scaling") -> "Scaling":
+    def followed_by(self, later: Scaling) -> Scaling:
         return Scaling(*map(np.vstack, zip(vars(self).values(), vars(later).values(), strict=True)))
 
 
@@ -67,7 +67,7 @@ class Points:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, at: slice | Ints) -> "Points":
+    def __getitem__(self, at: slice | Ints) -> Points:
         return Points(*(None if part is None else part[at] for part in vars(self).values()))  # type: ignore[arg-type]
 
     def block(self, start: int = 0, stop: int | None = None) -> Floats:
@@ -89,7 +89,7 @@ class Points:
         """The finite values as they were before any adjustment."""
         return self.scaling.readings if self.scaling else self.finite()
 
-    def adjusted(self, at: Ints, shift: Floats, gain: Floats | float = 1.0) -> "Points":
+    def adjusted(self, at: Ints, shift: Floats, gain: Floats | float = 1.0) -> Points:
         """With the values of the stations `at` less `shift` (n, len(at)), and over `gain`."""
         values = self.finite()
         old = self.scaling or Scaling.none(values)
@@ -101,14 +101,14 @@ class Points:
         gains[:, at] *= gain
         return replace(self, values=values, scaling=Scaling(old.readings, shifts, gains))
 
-    def moved(self, at: Ints, by: Floats) -> "Points":
+    def moved(self, at: Ints, by: Floats) -> Points:
         """With the values of the stations `at` moved, though they mean what they did."""
         values = self.finite()
         moved = values.copy(order="F")
         moved[:, at] += by
         return replace(self, values=moved, scaling=self.scaling or Scaling.none(values))
 
-    def chunks(self) -> Iterator["Points"]:
+    def chunks(self) -> Iterator[Points]:
         """The same points, few enough at a time to be copied."""
         rows = padded(max(_CHUNK_ROWS, _CHUNK_CELLS // self.values.shape[1]))
         return (self[start : start + rows] for start in range(0, len(self), rows))
@@ -125,7 +125,7 @@ class Points:
             counts = list(np.isfinite(self.values).sum(axis=0))
         return {name for name, count in zip(stations, counts, strict=True) if count}
 
-    def columns(self, at: list[int]) -> "Points":
+    def columns(self, at: list[int]) -> Points:
         """With these stations only, in this order."""
         if at == list(range(self.values.shape[1])):
             return self

@@ -38,7 +38,7 @@ class Running:
     timed: bool = False  # whether settling is in microseconds rather than rows
 
     @classmethod
-    def of(cls, condition: Condition, settling: int | str) -> "Running":
+    def of(cls, condition: Condition, settling: int | str) -> Running:
         if not isinstance(condition, str):
             parts: Sequence[object] = condition
         elif found := _CONDITION.fullmatch(condition[:500]):

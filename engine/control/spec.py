@@ -96,7 +96,7 @@ class Spec:
         """`rows` as pairs in order, whether it is one or several; empty if it is None."""
         return () if self.rows is None else reference_stretches(self.rows)
 
-    def changed(self, **choices: Any) -> "Spec":
+    def changed(self, **choices: Any) -> Spec:
         """A copy with other choices; None returns one to its default.
 
         Alpha and events_per_week say the same thing, so giving one drops the other.
@@ -111,7 +111,7 @@ class Spec:
             choices["events_per_week"] = None
         return replace(self, **choices)
 
-    def for_other_rows(self) -> "Spec":
+    def for_other_rows(self) -> Spec:
         """A copy without the choices that name rows of one table: the reference and weights."""
         weights = self.weights if isinstance(self.weights, str) else None
         return self.changed(rows=None, exclude_rows=None, weights=weights)
@@ -211,7 +211,7 @@ def _by_station(given: Any, example: str) -> list[tuple[str, Any]]:
         return sorted(
             ((str(name), value) for name, value in dict(given).items()), key=itemgetter(0)
         )
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FitError(f"Give these by station, such as {example}, not {given!r}.") from None
 
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
-from numpy.typing import ArrayLike
 
 from engine.control.points import Points
 from engine.reading.time.times import zone_of
@@ -39,7 +38,7 @@ def means(points: Points) -> Points:
     lengths = np.diff(starts, append=len(x))
     present = ~np.isnan(x)
 
-    def total(values: ArrayLike) -> Floats:
+    def total(values: Floats) -> Floats:
         return np.add.reduceat(values, starts, axis=0)
 
     counts, filled = total(1.0 * present), 1.0 * present.any(axis=1)

@@ -39,7 +39,7 @@ class Coverage:
 
     def after(
         self, scheme: Scheme, rows: Points, scores: pl.DataFrame, unwatched: Sequence[str]
-    ) -> "Coverage":
+    ) -> Coverage:
         """With another batch, whose data also had the `unwatched` stations."""
         if not len(rows) and not scores.height:
             return self

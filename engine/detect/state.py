@@ -40,6 +40,6 @@ class State:
         return FORMAT.encode(recorded(self, StateRecord))
 
     @staticmethod
-    def load(source: files.PathLike | bytes) -> "State":
+    def load(source: files.PathLike | bytes) -> State:
         """Open a state saved with `save`, from a path or from the file's bytes."""
         return FORMAT.load(source, lambda record: converted(record, State))

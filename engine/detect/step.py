@@ -115,7 +115,7 @@ class Step:
     def gaps(self) -> list[Gap]:
         return self._gaps[0]
 
-    def diagnosed(self, findings: Sequence[Finding], gaps: Sequence[Gap]) -> list["Event"]:
+    def diagnosed(self, findings: Sequence[Finding], gaps: Sequence[Gap]) -> list[Event]:
         """Some of its own as events, earliest first."""
         from engine.detect.event_table import events_of
 
@@ -129,7 +129,7 @@ class Step:
         row, why = self.scores["row"][at], self.scores["unscored"][at]
         raise ScoreError(f"Row {row:,} is not scored ({why}), so there is nothing to explain.")
 
-    def explain(self, at: int) -> "Diagnosis":
+    def explain(self, at: int) -> Diagnosis:
         """The point at this position."""
         from engine.detect.diagnosis.diagnosis import Diagnosis
 

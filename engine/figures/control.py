@@ -27,7 +27,7 @@ class Plotted:
     limit: str | None = None
 
     @classmethod
-    def of(cls, check: RowCheck) -> "Plotted":
+    def of(cls, check: RowCheck) -> Plotted:
         return cls(check.column, check.title, check.limit_column)
 
 

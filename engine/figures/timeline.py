@@ -26,15 +26,15 @@ class Timeline:
     rows: Ints | None = None  # their numbers, unless those are 1, 2, 3, ...
 
     @classmethod
-    def of(cls, table: Table, first_row: int = 1) -> "Timeline":
+    def of(cls, table: Table, first_row: int = 1) -> Timeline:
         return cls._of(table.time, first_row + np.arange(len(table)), first_row > 1)
 
     @classmethod
-    def of_scores(cls, scores: pl.DataFrame) -> "Timeline":
+    def of_scores(cls, scores: pl.DataFrame) -> Timeline:
         return cls._of(scores["time"], scores["row"].to_numpy(), True)
 
     @classmethod
-    def _of(cls, time: pl.Series | None, rows: Ints, numbered: bool) -> "Timeline":
+    def _of(cls, time: pl.Series | None, rows: Ints, numbered: bool) -> Timeline:
         if time is None or time.has_nulls() or time[0] == time[-1]:
             return cls(rows, rows if numbered else None)
         return cls(time.dt.replace_time_zone(None).to_numpy(), rows if numbered else None)

@@ -218,6 +218,6 @@ def _missed(rows: int) -> str:
     )
 
 
-def _moment(table: Table, at: int) -> str:
+def _moment(table: Table, at: np.integer) -> str:
     assert table.time is not None
     return words.moment(table.time[int(at)])

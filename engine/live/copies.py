@@ -26,7 +26,7 @@ class Match:
     restamped: Mask  # new rows with the time of a stored one
 
     @classmethod
-    def none(cls, rows: int) -> "Match":
+    def none(cls, rows: int) -> Match:
         return cls(np.full(rows, -1), np.full(rows, -1), np.zeros(rows, dtype=bool))
 
     @property

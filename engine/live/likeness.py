@@ -33,7 +33,7 @@ def usual_ranges(baseline: Baseline) -> dict[str, tuple[float, float]]:
 def is_coarse(x: Floats, widths: Floats) -> bool:
     """Whether two rows like these (n, p) may be equal by chance. `widths` are of usual ranges."""
     repeats = pl.DataFrame(x, orient="row").n_unique() < _DISTINCT * len(x)
-    return repeats or _log_chances(x, widths).sum() > np.log(_SELDOM)
+    return repeats or bool(_log_chances(x, widths).sum() > np.log(_SELDOM))
 
 
 def are_versions(old: Floats, new: Floats, widths: Floats) -> bool:

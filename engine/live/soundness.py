@@ -60,6 +60,6 @@ def _examined(version: int, baseline: Baseline | None, stored: bytes | None) -> 
             state = State.load(stored)
         if stored and baseline:
             baseline.step(state, None)  # raises unless they fit
-    except (FileError, ScoreError):
+    except FileError, ScoreError:
         state, damage = State(""), damage or "state"
     return Examined(version, stored, baseline, state, damage)

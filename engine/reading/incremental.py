@@ -49,12 +49,12 @@ class Reader:
     notes: list[str]
 
     @classmethod
-    def of(cls, raw: Raw, options: Options, like: Layout) -> "Reader":
+    def of(cls, raw: Raw, options: Options, like: Layout) -> Reader:
         layout, notes = infer(raw, options, like)
         return cls(raw, layout, like, raw.notes + notes)
 
     @classmethod
-    def live(cls, raw: Raw, like: Layout) -> "Reader":
+    def live(cls, raw: Raw, like: Layout) -> Reader:
         """For a source of which `raw` may show only a row or two, so that `like` settles more."""
         if raw.dialect and not raw.dialect.header_row and raw.sample.width == len(like.columns):
             raw = replace(raw, sample=with_names(raw.sample, list(like.columns)), unnamed=[])

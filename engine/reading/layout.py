@@ -61,7 +61,7 @@ class Options:
     written_missing: tuple[str, ...] = ()  # codes that wait for the file's decimal mark
 
     @classmethod
-    def of(cls, keywords: Mapping[str, Any]) -> "Options":
+    def of(cls, keywords: Mapping[str, Any]) -> Options:
         known = list(ReadOptions.__annotations__)
         given = {name: value for name, value in keywords.items() if value is not None}
         for name, value in given.items():
@@ -79,7 +79,7 @@ class Options:
         # NaN and infinity are missing anyway, and JSON has no way to store them.
         return replace(found, missing=found.missing and tuple(filter(math.isfinite, found.missing)))
 
-    def after(self, earlier: "Options") -> "Options":
+    def after(self, earlier: Options) -> Options:
         """These options, with an earlier file's choices where they name no column or sheet."""
         carried = ["encoding", "separator", "header_row", "decimal", "time_format"]
         carried += ["date_order", "timezone", "missing", "grid"]
@@ -90,7 +90,7 @@ class Options:
             **{name: getattr(earlier, name) for name in unset},
         )
 
-    def without_line_numbers(self) -> "Options":
+    def without_line_numbers(self) -> Options:
         """For a later part of a file, as those that were chosen hold for its top alone."""
         return replace(self, header_row=None, first_row=None, usual_first_row=None)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import polars as pl
@@ -30,7 +30,6 @@ from engine.reading.text.sections import OtherHeader, sections
 from engine.reading.time.ordering import micros, typical_step
 from engine.stats.gaussian.distances import LARGEST
 
-T = TypeVar("T")
 # A path, a folder, a list of paths, pasted text, an Upload, a Table, a frame or a 2-D array.
 Data = Any
 Item = Path | Upload | pl.DataFrame | pl.LazyFrame
@@ -93,7 +92,7 @@ def read_batches(
     return recut(_streamed(data, like, options), rows)
 
 
-def stream(
+def stream[T](
     data: Data,
     consume: Callable[[Iterator[Table]], T],
     *,
@@ -136,7 +135,7 @@ def _streamed(data: Data, like: Layout | None, options: ReadOptions) -> Iterator
     try:
         with _reader(items[0], chosen := Options.of(options), like or Layout()) as reader:
             yield from (with_units(unguarded(batch), chosen.units) for batch in reader.batches())
-    except (SeveralTables, OtherHeader):
+    except SeveralTables, OtherHeader:
         raise NotStreamable from None
 
 

@@ -29,7 +29,7 @@ class Table:
     def __len__(self) -> int:
         return self.values.height
 
-    def __getitem__(self, rows: slice | pl.Series | np.ndarray) -> "Table":
+    def __getitem__(self, rows: slice | pl.Series | np.ndarray) -> Table:
         """Rows by Python position, from 0: `table[:500]` holds rows 1 to 500."""
         return replace(
             self,
@@ -53,7 +53,7 @@ class Table:
             return size
         return f"{size}, from {words.moment(self.time[0])} to {words.moment(self.time[-1])}"
 
-    def with_label(self, column: pl.Series) -> "Table":
+    def with_label(self, column: pl.Series) -> Table:
         """A copy with this label column, in place of any of its name."""
         others = [label for label in self.labels if label.name != column.name]
         return replace(self, labels=pl.DataFrame([*others, column]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -12,8 +12,6 @@ from engine.errors import FileError, StationwatchError
 from engine.stored.files import PathLike, contents
 from engine.stored.records import Record, Row, converted
 
-R = TypeVar("R", bound=Record)
-T = TypeVar("T")
 # What numbers that do not fit together raise; msgspec's and NumPy's errors are ValueErrors.
 _DAMAGE = (ValueError, TypeError, LookupError, ArithmeticError, PolarsError, StationwatchError)
 
@@ -25,7 +23,7 @@ class _Envelope(Record, frozen=True):
 
 
 @dataclass(frozen=True)
-class Format(Generic[R]):
+class Format[R: Record]:
     """`migrations[v - 1]` turns the plain JSON content of version v into that of version v + 1."""
 
     kind: str
@@ -41,7 +39,7 @@ class Format(Generic[R]):
         envelope = _Envelope(f"stationwatch {self.kind}", self.version, record)
         return msgspec.json.encode(envelope, enc_hook=lambda array: array.tolist())
 
-    def load(self, source: PathLike | bytes, restore: Callable[[R], T]) -> T:
+    def load[T](self, source: PathLike | bytes, restore: Callable[[R], T]) -> T:
         """Open a file of any released version, and `restore` the working object of its record."""
         found = self._parsed(contents(source))
         try:
@@ -61,7 +59,7 @@ class Format(Generic[R]):
     def _parsed(self, data: bytes) -> dict[str, Any]:
         try:
             found = msgspec.json.decode(data.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             found = {}
         if found.get("format") != f"stationwatch {self.kind}":
             raise FileError(f"This is not a Stationwatch {self.kind} file, or it was cut short.")

@@ -6,13 +6,11 @@ changing any file. A change to a record is a change of format, and needs a migra
 
 import dataclasses
 from types import SimpleNamespace
-from typing import Annotated, Any, TypeVar, get_args
+from typing import Annotated, Any, get_args
 
 import msgspec
 import numpy as np
 from numpy.typing import NDArray
-
-T = TypeVar("T")
 
 _EXACT = 2**53  # up to here a whole number survives any JSON reader
 _LARGEST = 1e250  # room for the square of any reading, and for sums of those
@@ -29,10 +27,7 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """The base of every record. A field that it does not declare is refused."""
 
 
-R = TypeVar("R", bound=Record)
-
-
-def converted(value: object, kind: type[T]) -> T:
+def converted[T](value: object, kind: type[T]) -> T:
     """`value` as a `kind`, field by field and at every depth, going by the fields' names.
 
     It makes a record of plain JSON values, and a working object of a record.
@@ -40,13 +35,13 @@ def converted(value: object, kind: type[T]) -> T:
     return msgspec.convert(value, kind, from_attributes=True, dec_hook=_array)
 
 
-def recorded(working: object, kind: type[R]) -> R:
+def recorded[R: Record](working: object, kind: type[R]) -> R:
     """The record `kind` of a working object, whose fields it picks by name."""
     own = {name: _plain(getattr(working, name)) for name in kind.__struct_fields__}
     return converted(own, kind)
 
 
-def restored(record: Record, kind: type[T], **others: Any) -> T:
+def restored[T](record: Record, kind: type[T], **others: Any) -> T:
     """The dataclass `kind`, with the fields of `record` and the `others` that it does not hold."""
     types: dict[str, Any] = {field.name: field.type for field in dataclasses.fields(kind)}  # type: ignore[arg-type]
     own = {name: converted(getattr(record, name), types[name]) for name in record.__struct_fields__}

@@ -38,7 +38,7 @@ class Outstanding:
     conditions: Sequence[Event] = ()  # new ones that are open; they are in none of the above
 
     @classmethod
-    def of(cls, events: Sequence[Event]) -> "Outstanding":
+    def of(cls, events: Sequence[Event]) -> Outstanding:
         notable = [event for event in events if event["notable"]]
         ended = [event for event in notable if not event["open"]]
         going = [event for event in notable if event["open"]]

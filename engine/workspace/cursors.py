@@ -1,14 +1,10 @@
 """Where a monitor stands in its source: many small records, of which a poll changes few."""
 
-from typing import TypeVar
-
 import msgspec
 
 from engine.errors import FileError
 from engine.stored.records import Record
 from engine.workspace.database import Database
-
-R = TypeVar("R", bound=Record)
 
 
 class Cursor:
@@ -25,14 +21,14 @@ class Cursor:
     def changed(self) -> bool:
         return bool(self._changes)
 
-    def get(self, kind: type[R], part: str, name: str = "") -> R | None:
+    def get[R: Record](self, kind: type[R], part: str, name: str = "") -> R | None:
         if (part, name) in self._changes:
             return self._changes[part, name]  # type: ignore[return-value]
         sql = "SELECT content FROM cursors WHERE monitor = ? AND part = ? AND name = ?"
         content = self._db and self._db.value(sql, self._monitor, part, name)
         return _decoded(content, kind) if content else None
 
-    def all(self, kind: type[R], part: str) -> dict[str, R]:
+    def all[R: Record](self, kind: type[R], part: str) -> dict[str, R]:
         """The saved records of that part, by name."""
         sql = "SELECT name, content FROM cursors WHERE monitor = ? AND part = ?"
         rows = self._db.rows(sql, self._monitor, part) if self._db else []
@@ -57,7 +53,7 @@ class Cursor:
         self._changes = {}
 
 
-def _decoded(content: bytes | str, kind: type[R]) -> R:
+def _decoded[R: Record](content: bytes | str, kind: type[R]) -> R:
     try:
         return msgspec.json.decode(content, type=kind)
     except msgspec.DecodeError as error:

@@ -44,7 +44,7 @@ class Classifier:
     def method(self) -> str:
         return self.model.method
 
-    def deciding(self, priors: Any = None, costs: Any = None) -> "Classifier":
+    def deciding(self, priors: Any = None, costs: Any = None) -> Classifier:
         """A copy with other priors or costs."""
         return replace(self, decision=self.decision.changed(self.classes, priors, costs))
 

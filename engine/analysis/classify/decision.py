@@ -17,11 +17,11 @@ class Decision:
     priors: Floats  # (K,)
     costs: Floats  # (K, K): row i, column j is the cost of saying j when it is i
 
-    def changed(self, classes: list[str], priors: Any, costs: Any) -> "Decision":
+    def changed(self, classes: list[str], priors: Any, costs: Any) -> Decision:
         """Each is an array in the order of `classes`, or a dict by name that may leave some out."""
         try:
             priors, costs = _given(priors, self.priors, classes), _given(costs, self.costs, classes)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             priors = costs = np.array(np.nan)
         if not (all(np.isfinite(v).all() and v.min() >= 0 and v.any() for v in (priors, costs))):
             k = len(classes)

@@ -36,7 +36,7 @@ class Comparison:
     def classes(self) -> list[str]:
         return self.held_out.groups.names
 
-    def deciding(self, priors: Any = None, costs: Any = None) -> "Comparison":
+    def deciding(self, priors: Any = None, costs: Any = None) -> Comparison:
         return replace(self, decision=self.decision.changed(self.classes, priors, costs))
 
     @property

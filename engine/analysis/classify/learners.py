@@ -18,7 +18,7 @@ class Logistic:
     penalised: bool
 
     @classmethod
-    def of(cls, z: Floats, y: Ints) -> "Logistic":
+    def of(cls, z: Floats, y: Ints) -> Logistic:
         """The maximum-likelihood fit where it exists; under separation, one with a ridge."""
         from sklearn.linear_model import LogisticRegression
 
@@ -56,7 +56,7 @@ class Tree:
     counts: Floats  # (nodes, K)
 
     @classmethod
-    def of(cls, z: Floats, y: Ints) -> "Tree":
+    def of(cls, z: Floats, y: Ints) -> Tree:
         from sklearn.tree import DecisionTreeClassifier
 
         leaves = max(12, 3 * (int(y.max()) + 1))
@@ -93,7 +93,9 @@ class Neighbours:
 
     @property
     def k(self) -> int:
-        return int(min(_MOST_NEIGHBOURS, np.sqrt(len(self.rows)), np.bincount(self.classes).min()))
+        return min(
+            _MOST_NEIGHBOURS, int(np.sqrt(len(self.rows))), int(np.bincount(self.classes).min())
+        )
 
     def log_odds(self, z: Floats) -> Floats:
         from sklearn.neighbors import KNeighborsClassifier

@@ -41,7 +41,7 @@ class Training:
     cold: Mask  # also where the class changes
 
     @classmethod
-    def of(cls, x: Floats, y: Ints, cold: Mask, normal: int | None) -> "Training":
+    def of(cls, x: Floats, y: Ints, cold: Mask, normal: int | None) -> Training:
         """Stations are scaled by their spread in the class `normal`, or in the typical class."""
         raw = Classes.of(x, y)
         spreads = np.array([x[y == k].std(axis=0) for k in range(len(raw.counts))])
@@ -67,7 +67,7 @@ class Training:
         counts = np.bincount(self.classes.y, ages(self.cold) >= lags)
         return not lags or bool(size <= 250 and counts.min() >= max(40, 1.5 * size))
 
-    def model(self, method: str, lags: int = 0) -> "Recogniser":
+    def model(self, method: str, lags: int = 0) -> Recogniser:
         z, y = self.classes.x, self.classes.y
         model = Recogniser(method, self.columns.tolist(), self.center, self.scale, self.level)
         if method in ("lda", "qda"):

@@ -30,7 +30,7 @@ class Misfits:
     offset: Floats  # (n,)
 
     @classmethod
-    def of(cls, model: Recogniser, z: Floats, age: Ints, y: Ints, *, scalable: bool) -> "Misfits":
+    def of(cls, model: Recogniser, z: Floats, age: Ints, y: Ints, *, scalable: bool) -> Misfits:
         """With `scalable`, the model's zero is normal operation and each class a fault."""
         row, errors, offset = np.zeros((3, len(z)))
         white = np.zeros(z.shape) if model.weight < 1 else None

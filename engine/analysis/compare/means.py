@@ -53,7 +53,7 @@ class MeanTest:
     @classmethod
     def of(
         cls, estimate: Estimate, target: Floats, names: list[str], alpha: float, notes: list[str]
-    ) -> "MeanTest":
+    ) -> MeanTest:
         check_alpha(alpha)
         (wide, narrow), value, p = estimate.half_widths(alpha), estimate.value, len(target)
         errors, t2 = np.sqrt(np.diag(estimate.covariance)), estimate.t2(target)
@@ -76,7 +76,7 @@ class MeanTest:
         f = t2 * df2 / (p * estimate.dof)
         return cls("", t2, estimate.p_value(target), f, p, df2, alpha, intervals, notes, estimate)
 
-    def saying(self, yes: str, no: str, units: Mapping[str, str]) -> "MeanTest":
+    def saying(self, yes: str, no: str, units: Mapping[str, str]) -> MeanTest:
         """With the answer for a difference, `yes`, and who is behind it; or with `no`."""
         chance, off = words.chance(self.p_value), pl.col("estimate") - pl.col("target")
         if not self.differs:
@@ -191,7 +191,7 @@ def linear_hypothesis(
         a = np.array(matrix, dtype=np.float64, ndmin=2)
         both = np.column_stack([a, np.broadcast_to(np.array(values, dtype=np.float64), len(a))])
         fits = a.shape[1] == len(samples.stations) == len(stations or samples.stations)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         fits = False
     if not fits or not np.isfinite(both).all() or not a.any():
         raise FitError(
@@ -216,6 +216,6 @@ def _per_station(given: Any, stations: list[str], what: str) -> Floats:
         values = np.array(in_order(given, stations), dtype=np.float64)
         if np.isfinite(values).all():
             return np.broadcast_to(values, len(stations)).copy()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     raise FitError(f"The {what} needs a number for each of {words.names(stations)}.")

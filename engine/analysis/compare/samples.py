@@ -35,7 +35,7 @@ class Samples:
         stations: Sequence[str] | None,
         independent: bool,
         least: int = 2,
-    ) -> "Samples":
+    ) -> Samples:
         """With `least` 1, plain data without `by` is one group."""
         alone = least == 1 and by is None and not isinstance(data, Mapping)
         groups = groups_of({"the data": data} if alone else data, by, stations, least=least)

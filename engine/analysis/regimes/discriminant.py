@@ -180,7 +180,7 @@ def _metric(metric: Any, classes: Classes, stations: list[str]) -> Floats:
     try:
         form = np.array(in_order(metric, stations), dtype=np.float64).reshape(p, p)
         np.linalg.cholesky(np.nan_to_num(form))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise FitError(
             f"A metric is {words.names(METRICS)}, or a positive definite {p} × {p} matrix."
         ) from None

@@ -23,7 +23,7 @@ class Projection:
         labels: pl.Series,
         stations: list[str],
         stem: str,
-    ) -> "Projection":
+    ) -> Projection:
         names = [f"{stem}{i + 1}" for i in range(scores.shape[1])]
         a, b = ((v - v.mean(axis=0)) / np.maximum(v.std(axis=0), 1e-300) for v in (x, scores))
         return cls(
@@ -32,9 +32,7 @@ class Projection:
         )
 
     @classmethod
-    def principal(
-        cls, x: Floats, rows: Ints, labels: pl.Series, stations: list[str]
-    ) -> "Projection":
+    def principal(cls, x: Floats, rows: Ints, labels: pl.Series, stations: list[str]) -> Projection:
         """The first two components of the standardised stations, which know nothing of classes."""
         z = (x - x.mean(axis=0)) / np.maximum(x.std(axis=0), 1e-300)
         scores = pca.axes_of(z[:: -(-len(z) // 20_000)]).split(z, 2)[0]

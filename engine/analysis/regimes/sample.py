@@ -37,7 +37,7 @@ class SearchSample:
     notes: list[str]
 
     @classmethod
-    def of(cls, table: Table, stations: Sequence[str] | None) -> "SearchSample":
+    def of(cls, table: Table, stations: Sequence[str] | None) -> SearchSample:
         names = choose_stations(table, stations)
         sample, notes = usable(points_of(table, names), _some(len(table), _SEARCHED_ROWS), None)
         if len(sample.x) < _LEAST_ROWS:

@@ -69,13 +69,13 @@ class Adjusting:
         driven = any(one.role.drives for one in self.habits)
         return not driven or restless(some.for_fixed(at, DEFAULT_ALPHA))
 
-    def for_following(self, at: Ints, alpha: float) -> "Adjusting":
+    def for_following(self, at: Ints, alpha: float) -> Adjusting:
         """It learns the effects of settings and the like as it goes, so they need no curves."""
         return self._explained(
             at, [one for one in self.habits if one.role.drives and not one.free], alpha
         )
 
-    def for_fixed(self, at: Ints, alpha: float) -> "Adjusting":
+    def for_fixed(self, at: Ints, alpha: float) -> Adjusting:
         return self._explained(at, [one for one in self.habits if one.role.drives], alpha)
 
     def alone(
@@ -119,7 +119,7 @@ class Adjusting:
                 limit = min(limit, doubt * self.drivers.ceilings[one.name])
         return level, max(limit, one.role.deadband, exact_tolerance(level))
 
-    def _explained(self, at: Ints, drivers: list[Habit], alpha: float) -> "Adjusting":
+    def _explained(self, at: Ints, drivers: list[Habit], alpha: float) -> Adjusting:
         """A switched station is left as it is if the drivers tell when it is off."""
         found = self._converted(at, lambda _: False)._driven(at, drivers, alpha)
         taken = found.drivers.stations if found.drivers else ()
@@ -127,13 +127,13 @@ class Adjusting:
             return found
         return self._converted(at, lambda one: one.name not in taken)._driven(at, drivers, alpha)
 
-    def _then(self, adjustment: Adjustment, *notes: str) -> "Adjusting":
+    def _then(self, adjustment: Adjustment, *notes: str) -> Adjusting:
         points = adjustment.applied(self.points, self.stations, adjustment.start()).points
         frame = pl.DataFrame(points.values, self.stations, orient="row", nan_to_null=True)
         done = (*self.adjustments, adjustment), (*self.notes, *notes)
         return Adjusting(replace(points, values=frame), self.habits, *done)
 
-    def _converted(self, at: Ints, which: Callable[[Habit], bool]) -> "Adjusting":
+    def _converted(self, at: Ints, which: Callable[[Habit], bool]) -> Adjusting:
         """With those angles, totals and switched stations converted, as in the points `at`."""
         found: dict[str, tuple[Conversion, float, float, float]] = {}
         states: dict[str, Floats] = {}  # 1 while on, 0 while off
@@ -159,7 +159,7 @@ class Adjusting:
             Conversions(tuple(found), conversions, values, lowest, noises, groups, gap)
         )
 
-    def _driven(self, at: Ints, drivers: list[Habit], alpha: float) -> "Adjusting":
+    def _driven(self, at: Ints, drivers: list[Habit], alpha: float) -> Adjusting:
         """With the effects of those drivers taken out, as the points `at` show them."""
         if not drivers or not (found := driven.fit(self.points, at, self.habits, drivers, alpha)):
             return self

@@ -157,7 +157,7 @@ def _with_lags(
     pinned = np.flatnonzero((found.independent >= _PINNED) & ~wandering)
     all_pinned = len(pinned) == len(model.stations)
     if all_pinned:
-        widen = 1 + _DOUBT / slowest
+        widen: float = 1 + _DOUBT / slowest
     else:
         widen = 1 + _WANDERING_DOUBT / min(
             slowest, _WANDERING_WORTH if wandering.any() else _PINNED

@@ -40,7 +40,7 @@ class Method:
     weights: Floats | None  # one per table row
 
     @classmethod
-    def of(cls, spec: Spec, table: Table, stations: list[str]) -> "Method":
+    def of(cls, spec: Spec, table: Table, stations: list[str]) -> Method:
         """Raises a FitError if the choices do not go together."""
         name = _name_of(spec)
         idle = set(words.match_names(spec.out_of_service, stations).values())

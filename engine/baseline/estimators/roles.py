@@ -142,7 +142,7 @@ def _habit(
     rest, still, usual = None, False, 0.0
     if infer and kind != SETTING and judged.size:
         rest = habits.rest_of(x) if kind == MEASURED and not drives else None
-        still = rest is None and np.mean(judged == np.median(judged)) >= _STILL
+        still = rest is None and bool(np.mean(judged == np.median(judged)) >= _STILL)
         usual = max(_COUNTS * resolution(x), 2 * habits.usual_burst(judged))
     computed = infer and not told and kind in (MEASURED, ANGLE) and habits.is_computed(x)
     free = not drives and (computed or kind == SETTING)
@@ -151,7 +151,7 @@ def _habit(
         role,
         rest,
         kind == ANGLE and varies and habits.roams(x),
-        bool(still),
+        still,
         free,
         width is not None,
         x.size <= LEAST_READINGS,

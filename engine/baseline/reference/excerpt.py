@@ -46,7 +46,7 @@ def excerpt_of(
 def _is_large(path: str | Path) -> bool:
     try:
         return Path(path).expanduser().stat().st_size > _LARGE_BYTES
-    except (OSError, ValueError):  # such as pasted text
+    except OSError, ValueError:  # such as pasted text
         return False
 
 

@@ -31,7 +31,7 @@ class Sample:
     left_out: dict[str, Ints] = field(default_factory=dict)  # row numbers, by reason
     alone: dict[str, tuple[float, float]] = field(default_factory=dict)  # a level and a tolerance
 
-    def without(self, rows: Mask, reason: str) -> "Sample":
+    def without(self, rows: Mask, reason: str) -> Sample:
         """A station may turn out to be constant in the rows that remain."""
         if not rows.any():
             return self
@@ -126,8 +126,9 @@ def usable(
 
 def readings_needed(counts: Ints) -> float:
     """How many a station needs to be part of T², where the stations have these `counts`."""
-    typical = np.median(counts[counts > 0]) if counts.any() else 0
-    return float(max(min(typical / 2, _AMPLE_ROWS_PER_STATION * len(counts)), min(3, counts.max())))
+    typical = float(np.median(counts[counts > 0])) if counts.any() else 0.0
+    least = min(3.0, float(counts.max()))
+    return max(min(typical / 2, _AMPLE_ROWS_PER_STATION * len(counts)), least)
 
 
 def gap_notes(sample: Sample) -> list[str]:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 class Adjusted:
     points: Points  # with the `scaling` that leads back to their readings
     memory: Memory  # after them
-    departures: Sequence["Departure"] = ()  # those that went on in them, if it follows any
+    departures: Sequence[Departure] = ()  # those that went on in them, if it follows any
 
 
 @dataclass(frozen=True, eq=False)

@@ -22,7 +22,7 @@ class Bias:
     votes: float = 0.0  # their sum since the jump
     most: float = 0.0  # the highest that this has been
 
-    def course(self, steps: Floats, begins: Mask, votes: Votes) -> tuple[Floats, Mask, "Bias"]:
+    def course(self, steps: Floats, begins: Mask, votes: Votes) -> tuple[Floats, Mask, Bias]:
         """Through rows with these `steps`, in some of which a jump `begins`.
 
         It gives the size that is suspected in each row, whether that is shown, and the bias after.

@@ -42,7 +42,7 @@ class Standing:
     side: Floats  # as that check gave it
 
     @classmethod
-    def unjudged(cls, n: int) -> "Standing":
+    def unjudged(cls, n: int) -> Standing:
         return cls(*(np.broadcast_to(value, n) for value in (np.nan, 0, -np.inf, NO_CHECK, 0.0)))
 
 

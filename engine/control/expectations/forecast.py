@@ -89,7 +89,7 @@ class Forecast(Expectation):
         back = np.unique(np.maximum(at[:, None] - np.arange(_KEPT_ROWS + 1), 0))
         history, cold = self._history(points[back], memory)
         at = np.searchsorted(back, at) + len(history) - len(back)
-        stack, _, cold = self._judged(history, cold, at.min())
+        stack, _, cold = self._judged(history, cold, int(at.min()))
         change = self.offset + self.scale * self.forecaster.forecast(stack[at])
         return change + np.where(self.wandering, lagged(history, cold, 1)[at], 0.0)
 
@@ -169,7 +169,7 @@ class Forecast(Expectation):
             found.t2[at], found.present[at], found.top[at] = again.t2, again.present, again.top
         return stack, found, cold | healthy
 
-    def _of_stations(self, kept: Mask) -> "Forecast":
+    def _of_stations(self, kept: Mask) -> Forecast:
         return replace(
             self,
             model=self.model.subset(np.flatnonzero(kept)),
@@ -180,7 +180,7 @@ class Forecast(Expectation):
         )
 
     @cached_property
-    def _among(self) -> dict[bytes, "Forecast"]:
+    def _among(self) -> dict[bytes, Forecast]:
         """The latest that `residuals_without` needed."""
         return {}
 

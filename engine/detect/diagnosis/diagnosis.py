@@ -42,7 +42,7 @@ class Diagnosis:
     _lasting: bool = False  # the event is a bias, which a forecast would soon go along with
 
     @classmethod
-    def of(cls, chart: Chart, units: dict[str, str], evidence: Evidence) -> "Diagnosis":
+    def of(cls, chart: Chart, units: dict[str, str], evidence: Evidence) -> Diagnosis:
         """Of one point."""
         if chart.follower or (evidence.severity > 1).any():
             return cls(blame(chart, evidence), units)
@@ -50,13 +50,13 @@ class Diagnosis:
         return cls(Blamed(Blame((), "in control"), level, 0), units)
 
     @classmethod
-    def of_quote(cls, chart: Chart, units: dict[str, str], quote: Quote) -> "Diagnosis":
+    def of_quote(cls, chart: Chart, units: dict[str, str], quote: Quote) -> Diagnosis:
         """The point that a fault was raised on, with the stations that were blamed in it."""
         [named] = [one for one in chart.expectations if one.name == quote.expectation]
         view = View(chart, named, quote.evidence)
         return cls(Blamed(Blame(quote.blamed, quote.verdict), view, 0), units)
 
-    def as_told(self, suspects: Sequence[str], summary: str, *, lasting: bool) -> "Diagnosis":
+    def as_told(self, suspects: Sequence[str], summary: str, *, lasting: bool) -> Diagnosis:
         """The same numbers, under the suspects and the sentence of a whole event."""
         return replace(self, _suspects=tuple(suspects), _summary=summary, _lasting=lasting)
 

@@ -38,7 +38,7 @@ class Evidence:
         standing: Standing,
         memories: Memories,
         at: Ints,
-    ) -> "Evidence":
+    ) -> Evidence:
         """Of those `at` some positions among `points`, which followed the `memories`.
 
         It can be seen as the chart's first expectation sees it, and as the `followers` do.
@@ -60,7 +60,7 @@ class Evidence:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, at: slice | Ints) -> "Evidence":
+    def __getitem__(self, at: slice | Ints) -> Evidence:
         parts = {name: part for name, part in vars(self).items() if part is not None}
         expected = {name: values[at] for name, values in parts.pop("expected").items()}
         return Evidence(**{name: part[at] for name, part in parts.items()}, expected=expected)
@@ -78,7 +78,7 @@ class Evidence:
         """Whether it can have come from this chart, which a stored copy alone cannot show."""
         widths = {name: values.shape[1] for name, values in self.expected.items()}
         accusers = {chart.checks[at] for at in self.accuser if 0 <= at < len(chart.checks)}
-        return (
+        return bool(
             widths.items()
             <= {(one.name, len(chart.model.stations)) for one in chart.expectations[1:]}
             and self.readings.shape[1] == len(chart.stations)

@@ -34,7 +34,7 @@ class Fault:
     followers: int = 0  # how often it did so after its start
     rests_until: int = 0  # the chart's last point at which it may come back
 
-    def copy(self) -> "Fault":
+    def copy(self) -> Fault:
         return replace(self, spells=[*self.spells], past=[*self.past])
 
     @property

@@ -41,7 +41,7 @@ class Onset:
     def size(self) -> float:
         return self.spells[0].size
 
-    def of_process(self) -> "Onset":
+    def of_process(self) -> Onset:
         """The same trouble, with no station to blame."""
         spell = self.spells[0]
         tally = replace(spell.tally, station=ALL, origin=0.0, sums=np.zeros(len(Sum)))
@@ -177,7 +177,7 @@ class Onsets:
             gains = np.nan_to_num(np.clip(r * np.sign(size) - abs(size) / 2, -abs(size), abs(size)))
             if length := int(np.append(0.0, np.cumsum(gains[::-1])).argmax()):
                 start, earlier = (
-                    window.start(low + before[-length]),
+                    window.start(low + int(before[-length])),
                     sums_of(r[-length:], sd).sum(0),
                 )
         since, (length, bias) = self.slow.since(j, size), self.slow.bias(self._drift, j, size)

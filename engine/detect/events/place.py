@@ -14,7 +14,7 @@ class Place:
     time: int | None  # in microseconds
 
     @classmethod
-    def of(cls, row: float, time: float) -> "Place":
+    def of(cls, row: float, time: float) -> Place:
         """From cells of arrays, in which a time that is not known is NaN."""
         return cls(int(row), None if math.isnan(time) else int(time))
 

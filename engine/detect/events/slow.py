@@ -29,7 +29,7 @@ class SlowSums:
     times: Floats
 
     @classmethod
-    def none(cls, p: int) -> "SlowSums":
+    def none(cls, p: int) -> SlowSums:
         zeros = np.zeros((2, p), np.int64)
         return cls(zeros, zeros, zeros, np.zeros((2, p)))
 
@@ -51,7 +51,7 @@ class SlowSums:
         mean = self.means(drift)[at]
         return EVERY * int(self.lengths[at]), float(np.sign(direction) * mean * drift.unit[station])
 
-    def without(self, drift: Drift, station: int) -> "SlowSums":
+    def without(self, drift: Drift, station: int) -> SlowSums:
         """Once a station is known to be off: less its own sums, and their shadow in the others'."""
         sds, sums = drift.usual.sds[: self.sums.shape[1]], self.sums.astype(float)
         moves = drift.usual.spill.moves[station] * sds[station] / sds
@@ -71,7 +71,7 @@ class SlowSums:
         total = self.sums + np.cumsum(np.rint(_GRAIN * gains).astype(np.int64), axis=0)
         return total - np.minimum.accumulate(np.minimum(total, 0), axis=0)
 
-    def after(self, course: Ints, rows: Ints, times: Floats) -> "SlowSums":
+    def after(self, course: Ints, rows: Ints, times: Floats) -> SlowSums:
         """At the end of a `course` whose values were taken at these rows and times."""
         if not len(course):
             return self

@@ -100,7 +100,7 @@ class Tally:
         """Its rows times the logarithm of its size, so that no few rows outweigh the rest."""
         return float(self.sums[Sum.READINGS] * np.log(np.hypot(1, self.spread / (OFF * self.sd))))
 
-    def joined(self, later: "Tally") -> "Tally":
+    def joined(self, later: Tally) -> Tally:
         """With the same station's next spell, which has 0 `occurrences` if there was no break."""
         peak = later if later.peak_severity > self.peak_severity else self
         return replace(

@@ -35,7 +35,7 @@ class Recent:
     scaling: Scaling | None = None
 
     @classmethod
-    def none(cls, chart: Chart) -> "Recent":
+    def none(cls, chart: Chart) -> Recent:
         no_rows = np.empty(0, np.int64)
         return cls(np.empty((0, len(chart.stations))), no_rows, np.empty(0), no_rows)
 
@@ -161,7 +161,7 @@ def window_of(
         times,
         first,
         seen - first,
-        Standing(*map(np.append, vars(blank).values(), vars(standing).values())),
+        Standing(*map(np.append, vars(blank).values(), vars(standing).values(), strict=True)),
         np.pad(alone, (first, 0)),
         np.pad(far, (first, 0)),
         smoothed,

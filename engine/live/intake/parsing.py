@@ -48,7 +48,7 @@ class Parser:
             )
 
     @classmethod
-    def of_frame(cls, frame: pl.DataFrame, baseline: Baseline) -> "Parser":
+    def of_frame(cls, frame: pl.DataFrame, baseline: Baseline) -> Parser:
         return cls(raw_of(Opened(frame), Options()), baseline)
 
     def parse(self, frame: pl.DataFrame, date: str | None = None) -> Parsed:

@@ -33,7 +33,7 @@ class Census:
     counts: dict[str, Counter[float]] = field(default_factory=dict)
     ranges: dict[str, tuple[float, float]] = field(default_factory=dict)
 
-    def add(self, columns: Sequence[pl.Series]) -> "Census":
+    def add(self, columns: Sequence[pl.Series]) -> Census:
         for column, low, high in zip(columns, *_ends(columns), strict=True):
             counts = self.counts.setdefault(column.name, Counter())
             if not column.count():

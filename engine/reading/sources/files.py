@@ -75,7 +75,7 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
                     yield sheet_as_text(file, archive, options.sheet, sheet, scratch())
                     return
                 file = unpacked(_only_member(archive), size_of(file), scratch())
-        except (EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError):
+        except EOFError, zlib.error, zipfile.BadZipFile, NotImplementedError, UnicodeDecodeError:
             raise ReadError(DAMAGED) from None
         if _starts(file, b"\xd0\xcf\x11\xe0"):
             raise ReadError("it is an old or password-protected workbook; save it as .xlsx or CSV.")
@@ -128,7 +128,7 @@ def _as_utf8(file: BinaryIO, chosen: str | None, out: BinaryIO) -> Opened:
     encoding = chosen or encoding_of(head)
     try:
         text = head.decode(encoding, errors="replace")
-    except (LookupError, UnicodeError):
+    except LookupError, UnicodeError:
         raise ReadError(f"{words.quoted(encoding)} is not an encoding; try cp1251.") from None
     encoded = text.encode(errors="replace")
     # A logger that lost power leaves a run of NULs in a good file, so runs do not count.

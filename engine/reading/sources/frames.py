@@ -24,7 +24,7 @@ def as_matrix(data: Any) -> tuple[Floats, list[str]]:
     """A 2-D array of floats, not copied if it is one already, and the names x1, x2, ..."""
     try:
         matrix = np.ma.filled(np.asanyarray(data, dtype=np.float64), np.nan)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         matrix = np.empty(())
     if matrix.ndim != 2 or not matrix.size:
         got = f"shape {matrix.shape}" if matrix.ndim else f"a {type(data).__name__}"

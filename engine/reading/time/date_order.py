@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import polars as pl
@@ -13,7 +12,6 @@ from engine.reading.cells.spelling import spelling_of
 from engine.reading.layout import Clock, DateOrder, Options
 from engine.reading.time.times import spread, tidied, to_times
 
-K = TypeVar("K")
 ORDER_WORDS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -92,7 +90,7 @@ def _readings(frame: pl.DataFrame, clock: Clock, options: Options) -> dict[DateO
     return best
 
 
-def _most_even(readings: dict[K, pl.Series]) -> K | None:
+def _most_even[K](readings: dict[K, pl.Series]) -> K | None:
     """The order in which time runs clearly more evenly than in any other, if there is one."""
     roughness: dict[K, float] = {}
     for order, times in readings.items():

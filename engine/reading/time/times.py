@@ -67,7 +67,7 @@ def in_zone(time: pl.Series, timezone: str, second_pass: Mask) -> tuple[pl.Serie
         if zone_of(time):
             return time.dt.convert_time_zone(timezone), 0
         instants = placed(time)
-    except (pl.exceptions.PolarsError, ValueError):
+    except pl.exceptions.PolarsError, ValueError:
         raise ReadError(f"'{timezone}' is not a time zone; try Europe/Berlin.") from None
     if skipped := instants.null_count():
         instants = instants.fill_null(placed(time.dt.offset_by("1h")))

@@ -22,7 +22,7 @@ class Mixture:
     centers: Floats  # (K, p)
 
     @classmethod
-    def of(cls, z: Floats, memberships: Floats) -> "Mixture":
+    def of(cls, z: Floats, memberships: Floats) -> Mixture:
         """`memberships` is (K, n)."""
         sizes = memberships.sum(axis=1) + 1e-9
         return cls(sizes / len(z), memberships @ z / sizes[:, None])

@@ -19,7 +19,7 @@ class Classes:
     weights: Floats  # (n,) summing to 1
 
     @classmethod
-    def of(cls, x: Floats, y: Ints, weights: Floats | None = None) -> "Classes":
+    def of(cls, x: Floats, y: Ints, weights: Floats | None = None) -> Classes:
         weights = np.ones(len(x)) if weights is None else weights
         return cls(x, y, weights / weights.sum())
 

@@ -30,7 +30,7 @@ class Averages:
     distrust: Floats  # (bands, p) how many more rows each band needs to get over a gap
 
     @classmethod
-    def none(cls, p: int) -> "Averages":
+    def none(cls, p: int) -> Averages:
         return cls(
             np.full(p, np.nan),
             np.zeros((len(_SPANS), p)),
@@ -38,7 +38,7 @@ class Averages:
             np.zeros((BANDS, p)),
         )
 
-    def bands(self, z: Floats, clock: Floats) -> tuple[Floats, "Averages"]:
+    def bands(self, z: Floats, clock: Floats) -> tuple[Floats, Averages]:
         """(bands, n, p) of readings (n, p), and the averages after them.
 
         The `clock` (n,) counts usual steps between rows. A band is NaN in a gap, and after one that

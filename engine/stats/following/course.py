@@ -27,7 +27,7 @@ class Past:
     going: list[Departure]
 
     @classmethod
-    def after(cls, learnt: Learnt) -> "Past":
+    def after(cls, learnt: Learnt) -> Past:
         """Before any row, with what has been learnt elsewhere."""
         p = learnt.centers.shape[1]
         fresh = Lesson.none(p), Averages.none(p), np.ones(p), Wake.none(p)

@@ -29,7 +29,7 @@ class Places:
     clock: Floats  # usual steps since some start
     units: Floats  # (n, p) what a standardised value of 1 comes to, in each station's units
 
-    def __getitem__(self, at: slice) -> "Places":
+    def __getitem__(self, at: slice) -> Places:
         return Places(self.rows[at], self.times[at], self.clock[at], self.units[at])
 
 
@@ -75,7 +75,7 @@ class Trace:
     level_sds: Floats  # (m,)
     patience: int
 
-    def from_row(self, at: int) -> "Trace":
+    def from_row(self, at: int) -> Trace:
         arrays = self.residuals, self.limits, self.ratios, self.began, self.level_sds
         later = (values[..., at:] for values in arrays)
         return Trace(self.first + at, self.places[at:], *later, self.patience)  # type: ignore[call-arg,arg-type]
@@ -102,7 +102,7 @@ class Outlook:
     red: Floats  # (m,) the ratio of any of those that puts a row out of control; else 0
 
     @classmethod
-    def of(cls, one: Departure, trace: Trace) -> "Outlook":
+    def of(cls, one: Departure, trace: Trace) -> Outlook:
         side, excess = np.sign(one.size), trace.residuals[LEVEL] - one.origin
         present, e, ratios = ~np.isnan(excess), np.nan_to_num(excess), trace.ratios * side
         age, in_units = (

@@ -40,11 +40,11 @@ class Lesson:
     reach: Floats  # (2, 2, p) the lowest and the highest in each band of levels; NaN without
 
     @classmethod
-    def none(cls, p: int) -> "Lesson":
+    def none(cls, p: int) -> Lesson:
         sums = (np.zeros((BANDS, *shape)) for shape in ((), (p,), (p,), (p, p), (p, _BINS)))
         return cls(*sums, reach=np.full((2, 2, p), np.nan))  # type: ignore[misc]
 
-    def with_rows(self, u: Floats, filled: Mask, terms: Floats, levels: Floats) -> "Lesson":
+    def with_rows(self, u: Floats, filled: Mask, terms: Floats, levels: Floats) -> Lesson:
         """Add deviations `u` (bands, n, p) in sd, some `filled` in; the roots of their terms; and
         the `levels` (n, 2, p), with NaN for any that is not to be learnt.
         """
@@ -78,7 +78,7 @@ class Learnt:
     reach: Floats  # likewise
 
     @classmethod
-    def none(cls, p: int) -> "Learnt":
+    def none(cls, p: int) -> Learnt:
         nothing = Lesson.none(p)
         return cls(
             nothing.rows, nothing.values, nothing.products + np.eye(p), nothing.sizes, nothing.reach
@@ -120,7 +120,7 @@ class Learnt:
 
         return OwnTails(quantile(SHARES[0]), quantile(SHARES[1]), worth)
 
-    def after(self, lesson: Lesson) -> "Learnt":
+    def after(self, lesson: Lesson) -> Learnt:
         unit, each = self.scales / _GRAIN, np.arange(self.centers.shape[1])
         before = np.minimum(self.rows, MEMORY)
         rows = before + lesson.rows

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.stats.arrays import Floats, Mask
+from engine.stats.arrays import Floats, Mask, Singles
 from engine.stats.following.bands import BANDS, HAS_LEVEL, LEVEL, QUICK, STEP
 from engine.stats.following.learning import Learnt
 from engine.stats.gaussian.myt import implied_by_the_innocent
@@ -97,7 +97,7 @@ def _make_room(sds: Floats, precision: Floats, real: Floats) -> None:
     sds[rows] = np.sqrt(sds[rows] ** 2 + added * np.fmax(real**-2.0 - 1, 0.0))
 
 
-def _typical_of_the_rest(squares: Floats) -> Floats:
+def _typical_of_the_rest(squares: Singles) -> Singles:
     """For each of the terms (..., p): a mean of the others that no few of them sway; at least 1."""
     logs = np.log(1 + np.fmax(squares, 0))
     others = np.count_nonzero(~np.isnan(squares), axis=-1, keepdims=True).astype(logs.dtype) - 1

@@ -34,7 +34,7 @@ class Wake:
     echo_until: Floats  # if it began to stir by this point
 
     @classmethod
-    def none(cls, p: int) -> "Wake":
+    def none(cls, p: int) -> Wake:
         zeros = np.zeros((BANDS, p))
         return cls(zeros, np.zeros((4, BANDS, p)), zeros, zeros - 1)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.stats.arrays import Floats, Ints
+from engine.stats.arrays import Counts, Floats, Ints
 from engine.stats.gaussian.gaps import FEW_GAPS, fill_gaps, swept_terms
 from engine.stats.products import one_thread, padded, product_into
 
@@ -90,7 +90,7 @@ def _t2(d: Floats, precision: Floats, g: Floats) -> Floats:
 
 def _with_gaps(
     d: Floats, precision: Floats, g: Floats, size: int, blank: float
-) -> tuple[Floats, Floats, Ints]:
+) -> tuple[Floats, Floats, Counts]:
     """Of the first `size` rows: T², the terms with `blank` in the gaps, and how many those are."""
     missing = ~(np.abs(d) < LARGEST)
     counts, lost = missing.sum(axis=1, dtype=np.int16), []

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.arrays import Counts, Floats, Ints, Mask
 from engine.stats.products import product
 
 FEW_GAPS = 8  # in a row, up to which sweeping is quicker than inverting
@@ -67,7 +67,7 @@ def fill_gaps(deviations: Floats, missing: Mask, precision: Floats) -> Iterator[
 
 
 def swept_terms(
-    g: Floats, missing: Mask, counts: Ints, precision: Floats, blank: float
+    g: Floats, missing: Mask, counts: Counts, precision: Floats, blank: float
 ) -> tuple[Floats, Floats]:
     """Conditional terms (n, p) once each row's `counts` gaps are swept out, and the T² that takes.
 

@@ -16,13 +16,13 @@ class Whitened:
     root: Floats  # (p, p) L, with LL' the precision; the values are the residuals times L
 
     @classmethod
-    def of(cls, d: Floats, precision: Floats) -> "Whitened":
+    def of(cls, d: Floats, precision: Floats) -> Whitened:
         """From residuals (n, p), which may have gaps."""
         root = np.asarray(np.linalg.cholesky(precision), np.float64)
         values = product(with_gaps_filled(d, precision), root) if len(d) else d
         return cls(values, np.isnan(d), root)
 
-    def with_values(self, values: Floats) -> "Whitened":
+    def with_values(self, values: Floats) -> Whitened:
         """Other rows of the same stations, already white and without gaps."""
         return Whitened(values, np.zeros(values.shape, dtype=bool), self.root)
 
@@ -32,7 +32,7 @@ class Whitened:
         rows = np.ascontiguousarray(self.values)  # so that rounding is the same in any batch
         return np.sqrt(np.vecdot(rows, rows))
 
-    def shortened(self, longest: float) -> "Whitened":
+    def shortened(self, longest: float) -> Whitened:
         """With any longer row pulled in to that length."""
         factor = longest / np.maximum(self.lengths, longest)
         return Whitened(self.values * factor[:, None], self.missing, self.root)

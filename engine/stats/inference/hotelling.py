@@ -22,7 +22,7 @@ class Mean:
     n: int
     dof: float
 
-    def mapped(self, matrix: Floats) -> "Mean":
+    def mapped(self, matrix: Floats) -> Mean:
         return Mean(matrix @ self.value, matrix @ self.covariance @ matrix.T, self.n, self.dof)
 
 
@@ -35,7 +35,7 @@ class Estimate:
     dofs: Floats  # (k,)
 
     @classmethod
-    def of(cls, means: Sequence[Mean], weights: Sequence[float], *, pooled: bool) -> "Estimate":
+    def of(cls, means: Sequence[Mean], weights: Sequence[float], *, pooled: bool) -> Estimate:
         value = np.array(weights) @ np.array([mean.value for mean in means])
         dofs, sizes = np.array([(mean.dof, mean.n) for mean in means], dtype=np.float64).T
         each = np.array([mean.covariance for mean in means])

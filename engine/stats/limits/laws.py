@@ -95,14 +95,14 @@ class HeavyLaw(Law):
         return special.fdtrc(size, self.dof, np.maximum(term, 0.0) / scale)
 
     def _scale(self, size: ArrayLike, given: ArrayLike, given_t2: ArrayLike) -> Floats:
-        expected = np.multiply(given, self.typical)
+        expected = np.asarray(given) * self.typical
         rough = np.where(
             expected > 0, np.divide(given_t2, np.where(expected > 0, expected, 1)), 1.0
         )
         return self.inflation * np.asarray(size) * (1 + self.coupling * (rough - 1))
 
     @classmethod
-    def matched(cls, terms: Floats, t2: Floats) -> "HeavyLaw":
+    def matched(cls, terms: Floats, t2: Floats) -> HeavyLaw:
         """To the 95% and 99.5% points of conditional `terms` (n, p) in rows with this `t2` (n,)."""
         step = -(-terms.size // 50_000)
         terms, known = terms[::step], ~np.isnan(terms[::step])

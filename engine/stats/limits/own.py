@@ -28,7 +28,7 @@ class OwnTails:
     shares: tuple[float, float] = SHARES
 
     @classmethod
-    def of(cls, sizes: Floats, worth: Floats) -> "OwnTails":
+    def of(cls, sizes: Floats, worth: Floats) -> OwnTails:
         """From (n, p) with NaN in gaps; every station has some."""
         fewest = int(np.count_nonzero(~np.isnan(sizes), axis=0).min())
         rare = float(np.clip(1 - _FAULTS / fewest, 0.8, SHARES[1]))

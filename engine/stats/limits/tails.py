@@ -28,14 +28,14 @@ class Tail:
     gamma: tuple[float, float] | None  # shape and scale
 
     @classmethod
-    def of(cls, values: Floats) -> "Tail":
+    def of(cls, values: Floats) -> Tail:
         values = np.sort(values[~np.isnan(values)])
         n = len(values)
         top = min(n - 1, max(5, min(n // 10, _TOP_ROWS), n // 50))
         shares = np.geomspace(max(0.5, top / n), top / n, _KNOTS)
         quantiles = np.maximum(np.quantile(values, 1 - shares), 1e-12)
         excess = np.maximum(values[-top:] - quantiles[-1], 1e-12)
-        mean, weighted = excess.mean(), np.mean(excess * (1 - (np.arange(top) + 0.65) / top))
+        mean, weighted = float(excess.mean()), np.mean(excess * (1 - (np.arange(top) + 0.65) / top))
         shape = 2 - mean / max(mean - 2 * weighted, 1e-300)
         shape = float(np.clip(shape * top / (top + _SHAPE_DOUBT), 0.0, 0.7))
         center = max(values.mean(), 1e-12)
@@ -64,7 +64,7 @@ class Tails:
     doubt: float
 
     @classmethod
-    def of(cls, held_out: Floats, fitted: Floats, stations: int) -> "Tails":
+    def of(cls, held_out: Floats, fitted: Floats, stations: int) -> Tails:
         # With many stations a fold fits worse than the whole, which is margin enough.
         doubt = _DOUBT * min(1.0, 5 / stations) / np.count_nonzero(~np.isnan(held_out))
         return cls(Tail.of(held_out), Tail.of(fitted), float(doubt))

@@ -34,7 +34,7 @@ class Basis:
     bends: list[Floats]  # for each, as shares of that range
 
     @classmethod
-    def of(cls, drivers: Floats, angles: Mask) -> "Basis":
+    def of(cls, drivers: Floats, angles: Mask) -> Basis:
         lows, spans = np.nanmin(drivers, axis=0), np.nanmax(drivers, axis=0)
         spans = np.where(spans > lows, spans - lows, 1.0)
         bends, most = [], min(_MOST_BENDS, len(drivers) // (_ROWS_PER_BEND * len(lows)))

@@ -52,7 +52,7 @@ class Forecaster:
         expected = self.center[:p] + self._explained(past)
         return np.where(np.isnan(stack[:, p : 2 * p]), np.nan, expected)
 
-    def among(self, kept: Mask) -> "Forecaster":
+    def among(self, kept: Mask) -> Forecaster:
         """That of the `kept` stations (p,), were the others never read."""
         known, precision = np.tile(kept, self.lags), self._past_precision
         unknown = np.linalg.inv(precision[np.ix_(~known, ~known)])
@@ -88,7 +88,7 @@ class Forecaster:
     def _explained(self, past: Floats) -> Floats:
         if (own := self._own_slopes) is None:
             return product(past, self.slopes)
-        return reduce(np.add, map(np.multiply, np.hsplit(past, self.lags), own))
+        return reduce(np.add, map(np.multiply, np.hsplit(past, self.lags), own, strict=True))
 
     @cached_property
     def _own_slopes(self) -> Floats | None:

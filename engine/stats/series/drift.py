@@ -28,7 +28,7 @@ class Spill:
     weights: Floats  # (p,) turn each into the root of its MYT term, which ranks the stations
 
     @classmethod
-    def of(cls, precision: Floats, spreads: Floats) -> "Spill":
+    def of(cls, precision: Floats, spreads: Floats) -> Spill:
         diagonal = np.diag(precision)
         return cls(precision / diagonal / spreads * spreads[:, None], spreads * np.sqrt(diagonal))
 

@@ -36,7 +36,7 @@ class DriftScale:
     tails: list[Tail]  # (2p,) of the smoothed squares
 
     @classmethod
-    def of(cls, z: Floats, alpha: float, *, in_order: bool) -> "DriftScale":
+    def of(cls, z: Floats, alpha: float, *, in_order: bool) -> DriftScale:
         """From standardised rows (n, p), which resemble their neighbours if `in_order`."""
         p, filled = z.shape[1], imputed(z)
         reach = np.maximum(2.5 * np.quantile(np.abs(filled), 0.9, axis=0), 1.0)

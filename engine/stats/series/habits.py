@@ -34,7 +34,7 @@ def wraps(x: Floats) -> bool:
     steps = np.abs(np.diff(x))
     fits = 0.97 * TURN < np.ptp(x) <= TURN and (-180 <= x.min() <= 5) and x.max() <= TURN
     through, across = (steps > 0.8 * TURN).sum(), (np.abs(steps - TURN / 2) < 0.1 * TURN).sum()
-    return bool(fits and through >= max(_FEW, across))
+    return bool(fits and through >= max(_FEW, int(across)))
 
 
 def resets(x: Floats, before: Floats) -> Mask:
@@ -46,7 +46,9 @@ def adds_up(x: Floats) -> bool:
     """Whether it keeps rising, and falls only to start again."""
     steps, again = np.diff(x), resets(x[1:], x[:-1])
     rises, falls = np.count_nonzero(steps > 0), np.count_nonzero((steps < 0) & ~again)
-    return bool(x.min() >= 0 and rises >= max(_HELD, _FEW * again.sum()) and falls <= rises / 200)
+    return bool(
+        x.min() >= 0 and rises >= max(_HELD, _FEW * int(again.sum())) and falls <= rises / 200
+    )
 
 
 def holds(x: Floats) -> bool:

@@ -29,7 +29,7 @@ class StudyFile:
     content: Any = field(default=None, compare=False, repr=False)  # bytes or a Path, until stored
 
     @classmethod
-    def of(cls, file: Upload | Path) -> "StudyFile":
+    def of(cls, file: Upload | Path) -> StudyFile:
         """A copy of it, unless it is a file of more than `LARGEST_COPY` bytes."""
         if isinstance(file, Upload):
             data = file.data if isinstance(file.data, bytes) else file.data.read_bytes()
@@ -102,7 +102,7 @@ class Contents:
             yield from files
         yield from filter(None, [self.baseline, self.classifier])
 
-    def with_files(self, changed: Callable[[StudyFile], StudyFile]) -> "Contents":
+    def with_files(self, changed: Callable[[StudyFile], StudyFile]) -> Contents:
         """A copy with each of its `files` changed."""
         return replace(
             self,
@@ -125,28 +125,28 @@ class Contents:
                 return one
         raise WorkspaceError("That file has been removed from the study.")
 
-    def with_readings(self, number: int, **changes: Any) -> "Contents":
+    def with_readings(self, number: int, **changes: Any) -> Contents:
         """A copy with some fields of the readings of that number changed."""
         new = replace(self.numbered(number), **changes)
         changed = (new if one.number == number else one for one in self.readings)
         return replace(self, readings=tuple(changed))
 
-    def adding(self, readings: Readings) -> "Contents":
+    def adding(self, readings: Readings) -> Contents:
         """A copy with these readings last, in place of any of the same files but the first."""
         number = max((one.number + 1 for one in self.readings), default=0)
         kept = (one for one in self.readings if not one.number or one.files != readings.files)
         return replace(self, readings=(*kept, replace(readings, number=number)))
 
-    def removing(self, number: int) -> "Contents":
+    def removing(self, number: int) -> Contents:
         return replace(self, readings=tuple(r for r in self.readings if r.number != number))
 
-    def fitted_as(self, spec: Spec) -> "Contents":
+    def fitted_as(self, spec: Spec) -> Contents:
         """A copy with that spec, which can be `undone`."""
         if spec == self.spec:
             return self
         return replace(self, spec=spec, history=(*self.history, self.spec)[-UNDO_STEPS:])
 
-    def undone(self) -> "Contents":
+    def undone(self) -> Contents:
         if not self.history:
             return self
         return replace(self, spec=self.history[-1], history=self.history[:-1])

@@ -130,7 +130,7 @@ class GrowingFile(Poller):
         """Whether the file at the path has any, or something that cannot be read."""
         try:
             self._files.start(self._path)
-        except (NoRowsError, FileNotFoundError):
+        except NoRowsError, FileNotFoundError:
             return False
         except StationwatchError:
             pass

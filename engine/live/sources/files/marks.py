@@ -45,7 +45,7 @@ class Mark(Record, frozen=True):
     began: float = 0.0  # when it was first read
 
     @classmethod
-    def start(cls, replaced: "Mark | None" = None) -> "Mark":
+    def start(cls, replaced: Mark | None = None) -> Mark:
         """Of a new file, or of one that was written in the place of another."""
         span = (replaced.span or replaced.replaces) if replaced else None
         return cls(checksum=0, origin=new_origin(), replaces=span, began=time.time())
@@ -54,7 +54,7 @@ class Mark(Record, frozen=True):
     def rows_read(self) -> bool:
         return self.span is not None
 
-    def moved_to(self, file: BinaryIO, offset: int) -> "Mark":
+    def moved_to(self, file: BinaryIO, offset: int) -> Mark:
         start = 0 if self.checksum is None else self.offset
         checksum = _checksum(file, start, offset, self.checksum or 0)
         return structs.replace(self, offset=offset, digest=_digest(file, offset), checksum=checksum)
@@ -154,7 +154,7 @@ class Contents:
         file.seek(0)
         try:
             unpacked(cast(IO[bytes], gzip.GzipFile(fileobj=file)), stamp[0], out)
-        except (EOFError, zlib.error, gzip.BadGzipFile):
+        except EOFError, zlib.error, gzip.BadGzipFile:
             with naming(path):
                 raise ReadError(DAMAGED) from None
         self._unpacked = path, stamp, out

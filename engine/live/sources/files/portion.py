@@ -29,7 +29,7 @@ class Portion:
     def is_due_soon(self) -> bool:
         return self.wait is not None and self.wait <= last_line.USUAL_WAIT
 
-    def with_rows(self, parts: list[Parsed]) -> "Portion":
+    def with_rows(self, parts: list[Parsed]) -> Portion:
         """With those rows, which its mark has passed already."""
         mark, tables = self.mark, [part.table for part in parts if len(part.table)]
         for table in tables:

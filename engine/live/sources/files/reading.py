@@ -216,7 +216,7 @@ class Files:
                     parts[-1], incidents=parts[-1].incidents + self._other_sheets(path, others)
                 ),
             ]
-        except (SeveralTables, OtherHeader):
+        except SeveralTables, OtherHeader:
             check_columns(self._baseline, table := self._baseline.read(path))
             return [Parsed(finished(table), [], None)]
 

@@ -52,7 +52,7 @@ class Difference:
     purged: bool  # whether those were its first ones
 
     @classmethod
-    def of(cls, had: Ints, has: Ints, *, by_time: bool) -> "Difference":
+    def of(cls, had: Ints, has: Ints, *, by_time: bool) -> Difference:
         """From digests (n, 2) of each row's identity and content. `by_time`: it has no id."""
         unknown, missing = _unmatched(has[:, 1], had[:, 1]), _unmatched(had[:, 1], has[:, 1])
         gone = had[missing]

@@ -30,7 +30,7 @@ class Page:
     keys: list[Key]
     sides: list[int]  # of the start that was given: -1 before it, 0 at it, 1 after it
 
-    def __getitem__(self, at: slice) -> "Page":
+    def __getitem__(self, at: slice) -> Page:
         return Page(self.names, self.rows[at], self.keys[at], self.sides[at])
 
 
@@ -44,7 +44,7 @@ class Selection:
     key: str
 
     @classmethod
-    def of(cls, database: Database, source: Source, *, by_insertion: bool | None) -> "Selection":
+    def of(cls, database: Database, source: Source, *, by_insertion: bool | None) -> Selection:
         """With None, it goes by insertion where that is quicker."""
         query = source.query.strip().rstrip(";")
         sql = f"SELECT * FROM (\n{query}\n) AS readings LIMIT {database.mark(1)}"
