@@ -63,14 +63,16 @@ def test_a_station_is_not_blamed_once_its_twin_is_gone(seed, phi, noise, is_sile
     x = simulated.rows(rng, 3_000, 5, phi=phi)
     frame = simulated.timed(np.column_stack([x, x[:, 0] + rng.normal(0, noise, len(x))]))
     baseline, row = engine.fit(frame[:1_500], follow=follow), pl.int_range(pl.len())
-    baseline = baseline if is_silent else baseline.without("x6")
+    alone = baseline if is_silent else baseline.without("x6")
     later = frame[1_500:].with_columns(pl.when(row < 300).then("x6"))
 
-    def blamed(rows):
-        return baseline.events(rows).filter("notable")["suspects"].to_list()
+    def blamed(by, rows):
+        return by.events(rows).filter("notable")["suspects"].to_list()
 
-    assert blamed(later) == [["x6"]] * is_silent
-    assert ["x1"] in blamed(later.with_columns(pl.col("x1") + 4 * (row >= 1_000)))
+    by_chance = blamed(baseline, frame[1_500:])
+    assert ["x1"] not in by_chance
+    assert blamed(alone, later) == [["x6"]] * is_silent + by_chance
+    assert ["x1"] in blamed(alone, later.with_columns(pl.col("x1") + 4 * (row >= 1_000)))
 
 
 @pytest.mark.parametrize("absent", ["x1", "x2", "sum"])
