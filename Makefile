@@ -1,4 +1,5 @@
 PYTHON ?= python3
+PEERS_PYTHON ?= python3.14
 BIN := .venv/bin
 
 .PHONY: run test lint bench browser
@@ -36,8 +37,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]'
 	touch $@ .venv/.run
 
-# tsquared needs an older scikit-learn than ours.
+# tsquared needs an older scikit-learn than ours, which has no build for Python 3.15.
 .venv-peers/.ready:
-	$(PYTHON) -m venv .venv-peers
+	$(PEERS_PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --quiet tsquared pandas 'scikit-learn<1.8'
 	touch $@

@@ -92,10 +92,12 @@ def test_a_disk_that_takes_no_more_gets_a_message_and_does_no_damage(plant):
     with watching(plant, stderr=subprocess.PIPE) as watcher:
         eventually(lambda: stored(plant) == 1)
         size = (plant.workspace.folder / "workspace.sqlite-wal").stat().st_size
-        resource.prlimit(watcher.pid, resource.RLIMIT_FSIZE, (size + 20_000, -1))
+        resource.prlimit(
+            watcher.pid, resource.RLIMIT_FSIZE, (size + 20_000, resource.RLIM_INFINITY)
+        )
         plant.append(path, "".join(plant.lines[1:]))
         assert "full or failing disk" in watcher.stderr.readline() and stored(plant) == 1
-        resource.prlimit(watcher.pid, resource.RLIMIT_FSIZE, (-1, -1))
+        resource.prlimit(watcher.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
         assert "can be used again" in watcher.stderr.readline()
         eventually(lambda: stored(plant) == 600)
     plant.assert_as_one_batch()

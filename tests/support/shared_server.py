@@ -8,9 +8,12 @@ import os
 import sys
 import warnings
 from contextlib import contextmanager
+from operator import attrgetter
+from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import httpx
+from authlib.oauth2 import OAuth2Request
 from driving import Visitor, serving
 from oidc_provider_mock import run_server_in_thread
 from services import free_port
@@ -28,7 +31,13 @@ main()
 @contextmanager
 def provider():
     """Yields its issuer address. It signs anyone in, with what they type as their address."""
-    with warnings.catch_warnings(action="ignore"), run_server_in_thread() as server:
+    # oidc-provider-mock 0.4 looks for these on the request, where Authlib no longer has them.
+    moved = {name: property(attrgetter(f"payload.{name}")) for name in ("data", "redirect_uri")}
+    with (
+        warnings.catch_warnings(action="ignore"),
+        patch.multiple(OAuth2Request, create=True, **moved),
+        run_server_in_thread() as server,
+    ):
         yield f"http://127.0.0.1:{server.server_port}"
 
 
