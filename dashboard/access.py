@@ -1,7 +1,6 @@
 """Who the visitor is, what they may do, and the workspace that all visitors share."""
 
 import html
-from typing import TYPE_CHECKING
 
 import streamlit as st
 
@@ -9,9 +8,7 @@ import engine
 from dashboard import ui
 from dashboard.sharing import door, runtime
 from engine.workspace import normalised
-
-if TYPE_CHECKING:
-    from engine import Workspace
+lazy from engine import Workspace
 
 _UNKNOWN = "It is not known who you are. Reload the page to sign in."
 

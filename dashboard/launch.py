@@ -4,11 +4,14 @@ import os
 import sys
 from pathlib import Path
 from typing import Any
+lazy import socket
 
 import click
 
 from dashboard import places
 from engine import StationwatchError, cli
+lazy from dashboard.server import run
+lazy from dashboard.sharing.door import Door
 
 _USUAL_PORT = 8501
 
@@ -34,20 +37,14 @@ def serve(
     port: int | None, browser: bool, data_dir: tuple[Path, ...], watch: bool, **sharing: Any
 ) -> None:
     """Start the dashboard. This is also what runs when no command is given."""
-    from dashboard.sharing.door import Door
-
     door = Door.of(**sharing)
     port = _free_port(door.address, port)
     if data_dir:
         os.environ[places.FOLDERS_VARIABLE] = os.pathsep.join(str(d.resolve()) for d in data_dir)
-    from dashboard.server import run
-
     run(door, port, open_browser=browser, watch=watch)
 
 
 def _free_port(address: str, wanted: int | None) -> int:
-    import socket
-
     for port in [wanted] if wanted else range(_USUAL_PORT, _USUAL_PORT + 100):
         try:
             with socket.create_server(

@@ -4,6 +4,8 @@ import os
 from itertools import islice
 from pathlib import Path
 
+lazy from engine.reading import files_under
+
 PACKAGE = Path(__file__).resolve().parent
 # The theme and the samples are inside the package once installed, and beside it in a checkout.
 ROOT = PACKAGE if (PACKAGE / "data").is_dir() else PACKAGE.parent
@@ -17,8 +19,6 @@ def data_folders() -> list[Path]:
 
 def under_data_folders(suffixes: tuple[str, ...] | None) -> dict[str, Path]:
     """By the name to show: the files with those endings, or with None the folders."""
-    from engine.reading import files_under
-
     found = {}
     for folder in data_folders():
         inside = [

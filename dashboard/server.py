@@ -11,6 +11,7 @@ from contextlib import suppress
 import streamlit as st
 from starlette.middleware import Middleware
 
+import engine
 from dashboard import places, sharing
 from dashboard.sharing import runtime
 from dashboard.sharing.door import Door
@@ -45,8 +46,6 @@ def run(door: Door, port: int, *, open_browser: bool, watch: bool) -> None:
 
 
 def _watch() -> None:
-    import engine
-
     try:
         engine.watch()
     except StationwatchError as error:

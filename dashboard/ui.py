@@ -5,18 +5,15 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import streamlit as st
+lazy import plotly.graph_objects as go
+lazy import polars as pl
 
 import engine
 from engine import StationwatchError
-
-if TYPE_CHECKING:
-    import plotly.graph_objects as go
-    import polars as pl
-
-    from engine import Verdict
+lazy from engine import Verdict
 
 _SHOWN_ROWS = 2_000
 # NOW makes each script a new one, which the browser therefore runs.

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 from weakref import WeakValueDictionary
 
 import polars as pl
@@ -16,9 +16,7 @@ from dashboard.tab import Tab, studies
 from engine import Baseline, Spec, Study, Table, words
 from engine.reading import Upload
 from engine.workspace import Contents, Readings, StudyFile
-
-if TYPE_CHECKING:
-    from engine import Classifier
+lazy from engine import Classifier
 
 # Choices that a baseline that follows cannot have.
 _FIXED_ONLY = ("method", "checks", "subgroup", "covariance", "mean", "weights", "components")

@@ -11,6 +11,7 @@ from dashboard.sharing.door import Door
 from dashboard.sharing.entrance import Entrance
 from dashboard.sharing.notice import Refusal
 from dashboard.sharing.proxy import ProxyEntrance
+lazy from dashboard.sharing.oidc import OidcEntrance  # Authlib would slow every other start
 
 
 class Guard:
@@ -107,8 +108,6 @@ class Guard:
 
 def _entrance_of(door: Door) -> Entrance | None:
     if door.provider:
-        from dashboard.sharing.oidc import OidcEntrance  # Authlib would slow every other start
-
         return OidcEntrance(door, door.provider)
     return ProxyEntrance(door, door.proxy_header) if door.proxy_header else None
 

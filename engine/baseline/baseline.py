@@ -7,7 +7,7 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING, Literal, Unpack, cast
+from typing import Literal, Unpack, cast
 
 import numpy as np
 import polars as pl
@@ -28,9 +28,8 @@ from engine.reading import Data, ReadOptions, Table, read, stream
 from engine.reading.suggestion import did_you_mean
 from engine.stats.arrays import Floats, Ints
 from engine.stored import files
-
-if TYPE_CHECKING:
-    from engine.detect.diagnosis.diagnosis import Diagnosis
+lazy from engine.detect.diagnosis.diagnosis import Diagnosis
+lazy from engine.detect.event_table import in_order
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,8 +92,6 @@ class Baseline(Scheme):
 
     def events(self, data: Data) -> pl.DataFrame:
         """A row per stretch that needs attention, with its suspects."""
-        from engine.detect.event_table import in_order
-
         return in_order(self._whole(data, lambda step: step.events, events=True))
 
     def expected(self, data: Data) -> pl.DataFrame:

@@ -23,6 +23,7 @@ from engine.reading.layout_record import LayoutRecord
 from engine.reading.time.ordering import micros
 from engine.stored.formats import Format
 from engine.stored.records import Count, Record, Row, Size, converted, recorded, require
+lazy from engine.baseline.version_1 import migrated
 
 SAVED_SCORES = 20_000  # the first rows of Phase I; enough to draw it and to judge its tail
 _TRIED_ROWS = 8  # enough for every check to judge one
@@ -217,8 +218,6 @@ def _frame(columns: dict[str, ColumnRecord], needed: dict[str, str]) -> pl.DataF
 
 
 def _from_version_1(content: Any) -> Any:
-    from engine.baseline.version_1 import migrated
-
     return migrated(content)
 
 

@@ -3,6 +3,7 @@
 import gc
 import sys
 from pathlib import Path
+lazy import traceback
 
 import click
 
@@ -51,8 +52,6 @@ def run(group: click.Group) -> None:
 
 
 def _unexpected(error: BaseException) -> str:
-    import traceback
-
     place = traceback.extract_tb(error.__traceback__)[-1]
     return (
         f"An unexpected error ended the command ({type(error).__name__} in "

@@ -21,6 +21,8 @@ from engine.detect.step import Step
 from engine.errors import FileError, ScoreError, StationwatchError
 from engine.reading import files_under
 from engine.stored.files import whole_file
+lazy from engine.analysis.drivers import expected_table
+lazy from engine.detect.event_table import in_order
 
 Files = Path | list[Path]  # one table
 
@@ -71,8 +73,6 @@ class Job:
 
     def write_expected(self, baseline: Baseline, out: BinaryIO, *, header: bool) -> None:
         """Append what each station should have read. This holds the whole table in memory."""
-        from engine.analysis.drivers import expected_table
-
         frame = expected_table(baseline, baseline.read(self.files, **self.reading))
         if self.name and "file" not in frame.columns:
             frame = frame.with_columns(file=pl.lit(self.name))
@@ -101,8 +101,6 @@ class Job:
             written.result()
         if not self.events:
             return totals, None
-        from engine.detect.event_table import in_order
-
         return totals, named(in_order(pl.concat([f for f in found if f.height] or found[:1])))
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import polars as pl
 
 import engine
 from engine import words
@@ -64,8 +65,6 @@ def classify(
     reading: dict[str, Any],
 ) -> None:
     """Give every row of the FILES the known fault that it resembles, or 'unknown'."""
-    import polars as pl
-
     check_output(output, [classifier, *files])
     fitted, parts = engine.load_classifier(classifier), []
     for file in files:

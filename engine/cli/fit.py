@@ -14,6 +14,8 @@ from engine.cli.output import PATH, check_output, output_option
 from engine.cli.reading import with_reading_options
 from engine.control.checks import OPTIONAL
 from engine.control.kinds import KINDS
+lazy from engine.baseline.reference.excerpt import OPEN_END, excerpt_of
+lazy from engine.reading import typed_row
 
 _UNTIL = ".."  # between two times, which have colons and hyphens of their own
 
@@ -91,8 +93,6 @@ def fit(
     **options: Any,
 ) -> None:
     """Learn what is normal from FILES, read as one table, and save the baseline."""
-    from engine.baseline.reference.excerpt import OPEN_END, excerpt_of
-
     check_output(output, [*files, like])
     spec = engine.load(like).spec if like else engine.Spec()
     source = click.get_current_context().get_parameter_source
@@ -161,9 +161,6 @@ def _by_station(
 
 def _stretch(text: str, option: str, table: engine.Table | None) -> tuple[int, int]:
     """FIRST:LAST in rows, or FIRST..LAST in rows or times of the `table`. An end may be open."""
-    from engine.baseline.reference.excerpt import OPEN_END
-    from engine.reading import typed_row
-
     if table is not None and _UNTIL in text:
         start, _, end = (part.strip() for part in text.partition(_UNTIL))
         first = typed_row(table, start, "first") if start else 1

@@ -2,17 +2,16 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import polars as pl
 
 import engine
 from engine import words
 from engine.cli.output import PATH
 from engine.cli.reading import with_reading_options
-
-if TYPE_CHECKING:
-    from engine.reading import Table
+lazy from engine.reading import Table
 
 
 @click.command()
@@ -41,8 +40,6 @@ def inspect(files: tuple[Path, ...], as_json: bool, reading: dict[str, Any]) -> 
 
 
 def _show(table: Table) -> None:
-    import polars as pl
-
     summary = table.summary()
     print(f"{table.extent()}; {words.count(int(summary['missing'].sum()), 'reading')} missing.")
     for note in table.notes:

@@ -11,6 +11,10 @@ import engine
 from engine import words
 from engine.cli.output import PATH
 from engine.live import environment
+lazy from engine.live import move_cursor
+lazy from engine.live.follower import check_source
+lazy from engine.live.notify.held import undelivered
+lazy from engine.live.status import statuses
 
 
 @click.group()
@@ -50,8 +54,6 @@ def add(
     **given: Any,
 ) -> None:
     """Attach a BASELINE to a SOURCE: a growing file, a folder, an SQLite file, or postgres:NAME."""
-    from engine.live.follower import check_source
-
     kind = "sqlite" if query else "folder" if Path(source).is_dir() else "file"
     if source.startswith(("postgres:", "postgresql:")):
         kind, source = "postgres", source.partition(":")[2]
@@ -74,9 +76,6 @@ def add(
 @monitor.command("list")
 def show() -> None:
     """Every monitor and its state, worst first."""
-    from engine.live.notify.held import undelivered
-    from engine.live.status import statuses
-
     for status in statuses(workspace := engine.Workspace()):
         print(
             f"{status.monitor.name}: {status.verdict.headline}.",
@@ -105,8 +104,6 @@ def change(
     **given: Any,
 ) -> None:
     """Change a monitor."""
-    from engine.live import move_cursor
-
     workspace = engine.Workspace()
     monitors = workspace.monitors
     monitor = monitors.get(name)

@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import polars as pl
 
-if TYPE_CHECKING:
-    import polars as pl
+lazy from engine import export
+lazy from engine.stored.files import whole_file
+lazy from engine.workspace import places
 
 PATH = click.Path(path_type=Path, readable=False)  # whoever opens it says what is wrong with it
 
@@ -34,15 +36,10 @@ def output_option(what: str, *, required: bool = True) -> Callable[[Any], Any]:
 def check_output(output: Path | None, inputs: Iterable[Path | None] = ()) -> None:
     """Raise a FileError if it would replace an input, a monitor's source or the workspace."""
     if output:
-        from engine.workspace import places
-
         places.check_output(output, [path for path in inputs if path])
 
 
 def write_table(frame: pl.DataFrame, output: Path | None) -> None:
-    from engine import export
-    from engine.stored.files import whole_file
-
     if output:
         with whole_file(output) as file:
             export.write_csv(frame, file)

@@ -8,11 +8,14 @@ from pathlib import Path
 from typing import Any, BinaryIO, cast
 
 import click
+lazy import polars as pl
 
 import engine
 from engine.cli.output import PATH, check_output, named_as_text, output_option, write_table
 from engine.cli.reading import with_reading_options
 from engine.errors import FileError
+lazy from engine.cli.backfill import Files, Job, Totals, on_cluster
+lazy from engine.stored.files import whole_file
 
 
 @click.command()
@@ -49,11 +52,6 @@ def score(
 
     Each file is scored alone; a folder is one table.
     """
-    import polars as pl
-
-    from engine.cli.backfill import Files, Job, Totals, on_cluster
-    from engine.stored.files import whole_file
-
     outputs = [path for path in (output, events, expected) if path]
     for path in outputs:
         check_output(path, [baseline, *files])

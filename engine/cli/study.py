@@ -1,17 +1,16 @@
 """`stationwatch study`: the stored studies of everyone, for whoever runs the server."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
+lazy import polars as pl
 
 import engine
 from engine import words
 from engine.cli.output import PATH, check_output, write_table
 from engine.errors import WorkspaceError
-
-if TYPE_CHECKING:
-    from engine.workspace import StoredStudy, Studies
+lazy from engine.stored.files import whole_file
+lazy from engine.workspace import StoredStudy, Studies, export_study, import_study, is_study
 
 
 @click.group()
@@ -22,8 +21,6 @@ def study() -> None:
 @study.command("list")
 def listing() -> None:
     """Write them as CSV. One without an owner was made on an unshared dashboard."""
-    import polars as pl
-
     found = sorted((one for _, one in _every()), key=lambda one: one.used_at, reverse=True)
     rows = [
         (s.id, s.name, s.owner, s.named, s.used_at, s.size, " ".join(s.shared_with)) for s in found
@@ -37,9 +34,6 @@ def listing() -> None:
 @click.option("--output", "-o", type=PATH, required=True, help="The .zip file to write.")
 def export(which: str, output: Path) -> None:
     """Write a STUDY, given by its id or name, as one file with all its data."""
-    from engine.stored.files import whole_file
-    from engine.workspace import export_study, is_study
-
     studies, found = _find(which)
     check_output(output)
     if output.is_file() and output.stat().st_size and not is_study(output):
@@ -54,8 +48,6 @@ def export(which: str, output: Path) -> None:
 @click.option("--owner", help="On a shared server: whose it is to be, as they sign in.")
 def take_in(file: Path, owner: str | None) -> None:
     """Make a study of an exported one."""
-    from engine.workspace import import_study
-
     saved = import_study(engine.Workspace().studies(owner), file)
     print(f"Imported {words.quoted(saved.study.name)}; its address ends in ?study={saved.study.id}")
     if saved.dropped:

@@ -3,6 +3,7 @@
 import signal
 import threading
 from pathlib import Path
+lazy import logging
 
 import click
 
@@ -15,8 +16,6 @@ from engine.cli.output import PATH, check_output, output_option, write_table
 @click.option("--once", is_flag=True, help="End when nothing is new.")
 def watch(once: bool) -> None:
     """Follow every monitor's source, store its events and send their notifications."""
-    import logging
-
     stop, workspace = threading.Event(), engine.Workspace()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stop.set())

@@ -11,6 +11,7 @@ from engine.stats.arrays import Floats, Ints, Mask
 from engine.stats.gaussian.distances import LARGEST
 from engine.stored.formats import Format
 from engine.stored.records import Count, Micros, Record, Row, Size, require, require_array
+lazy from engine.detect.state_version_1 import migrated
 
 _FURTHEST = 1e20 * LARGEST  # a forecast can go beyond the readings
 _EARLIEST, _LATEST = -62 * 10**15, 253 * 10**15  # microseconds: within the years 1 to 9999
@@ -254,8 +255,6 @@ def _require_readings(values: Floats) -> None:
 
 
 def _from_version_1(content: Any) -> Any:
-    from engine.detect.state_version_1 import migrated
-
     return migrated(content)
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
@@ -22,11 +21,9 @@ from engine.detect.state import State
 from engine.errors import ScoreError
 from engine.reading.time.times import zone_of
 from engine.stats.arrays import Ints, Mask
-
-# Events and diagnosis are imported where they are used, so that plain scoring does not pay.
-if TYPE_CHECKING:
-    from engine.detect.diagnosis.diagnosis import Diagnosis
-    from engine.detect.event_table import Event
+lazy from engine.detect.diagnosis.diagnosis import Diagnosis
+lazy from engine.detect.event_table import Event, events_of, table_of
+lazy from engine.detect.events import departed, tracker
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,8 +48,6 @@ class Portion:
 
     def followed(self, spec: Spec, before: int, after: int) -> tuple[list[Finding], Track]:
         """Its findings and next track, in a batch that took the count of points to `after`."""
-        from engine.detect.events import departed, tracker
-
         tracked = departed.tracked if self.chart.follower else tracker.tracked
         over, track = tracked(self.chart, self.points, self.judged, self.before, spec)
         if len(self.at):
@@ -117,8 +112,6 @@ class Step:
 
     def diagnosed(self, findings: Sequence[Finding], gaps: Sequence[Gap]) -> list[Event]:
         """Some of its own as events, earliest first."""
-        from engine.detect.event_table import events_of
-
         return events_of(self._scheme, findings, gaps, self.scoring_state.zone)
 
     def locate(self, at: int) -> tuple[Chart, Evidence]:
@@ -131,14 +124,10 @@ class Step:
 
     def explain(self, at: int) -> Diagnosis:
         """The point at this position."""
-        from engine.detect.diagnosis.diagnosis import Diagnosis
-
         chart, evidence = self.locate(at)
         return Diagnosis.of(chart, self._scheme.units, evidence)
 
     def _table(self, findings: list[Finding], gaps: list[Gap]) -> pl.DataFrame:
-        from engine.detect.event_table import table_of
-
         return table_of(self._scheme, self.diagnosed(findings, gaps), self.scoring_state.zone)
 
     @cached_property

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+lazy from threadpoolctl import ThreadpoolController
 
 from engine.stats.arrays import Floats
 
@@ -60,6 +61,4 @@ def one_thread() -> Iterator[None]:
 @cache
 def _controller(with_scipy: bool) -> Any:
     """It knows the libraries that are loaded when it is made, and scipy brings its own."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController()

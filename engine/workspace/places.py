@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable
 from contextlib import closing, suppress
 from pathlib import Path
+lazy import sqlite3
 
 from platformdirs import user_data_path
 
@@ -72,8 +73,6 @@ def _sources(database: Path) -> list[tuple[str, Path]]:
     """Each monitor's name and place. The workspace is neither made nor migrated for this."""
     if not database.is_file():
         return []
-    import sqlite3
-
     query = "SELECT name, json_extract(settings, '$.source.place') FROM monitors"
     with (
         suppress(sqlite3.Error),  # then it is past reading, and no watcher can use it either

@@ -4,6 +4,9 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+lazy from sklearn.linear_model import LogisticRegression
+lazy from sklearn.neighbors import KNeighborsClassifier
+lazy from sklearn.tree import DecisionTreeClassifier
 
 from engine.stats.arrays import Floats, Ints
 from engine.stats.products import one_thread
@@ -20,11 +23,11 @@ class Logistic:
     @classmethod
     def of(cls, z: Floats, y: Ints) -> Logistic:
         """The maximum-likelihood fit where it exists; under separation, one with a ridge."""
-        from sklearn.linear_model import LogisticRegression
 
         def weights(**options: object) -> Floats:
+            model = LogisticRegression(**options)  # which loads scipy's BLAS, before it is limited
             with warnings.catch_warnings(action="ignore"), one_thread():
-                model = LogisticRegression(**options).fit(z / spread, y)
+                model.fit(z / spread, y)
             found = np.vstack([model.intercept_, model.coef_.T / spread[:, None]])
             return (
                 np.hstack([np.zeros_like(found), found])
@@ -57,8 +60,6 @@ class Tree:
 
     @classmethod
     def of(cls, z: Floats, y: Ints) -> Tree:
-        from sklearn.tree import DecisionTreeClassifier
-
         leaves = max(12, 3 * (int(y.max()) + 1))
         model = DecisionTreeClassifier(
             criterion="entropy",
@@ -98,7 +99,5 @@ class Neighbours:
         )
 
     def log_odds(self, z: Floats) -> Floats:
-        from sklearn.neighbors import KNeighborsClassifier
-
         model = KNeighborsClassifier(self.k).fit(self.rows, self.classes)
         return np.log(model.predict_proba(z) + 0.1 / self.k)

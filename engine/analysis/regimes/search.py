@@ -18,6 +18,7 @@ from engine.stats.arrays import Floats, Ints
 from engine.stats.classes import cumulants, mixture, pursuit, separation
 from engine.stats.classes.mixture import Mixture
 from engine.stats.classes.scatter import canonical_axes
+lazy from engine.stats.classes import clusters
 
 Verdict = Literal["regimes", "none", "tail", "wandering"]
 METHODS = ("splitting", "pursuit", "moments")
@@ -117,8 +118,6 @@ def cluster(
 
     These always give clusters, even in noise; `verdict` says whether they are separate.
     """
-    from engine.stats.classes import clusters
-
     if method not in ("kmeans", "ward"):
         raise FitError(f"There is no method {method!r}; choose 'kmeans' or 'ward'.")
     cloud = SearchSample.of(read(data), stations)

@@ -13,6 +13,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any
 
+lazy import apprise
+lazy from apprise import NotifyFormat
+lazy from apprise.conversion import convert_between
+
 from engine.errors import StationwatchError
 from engine.live import environment
 from engine.live.notify.texts import Text, cut
@@ -38,9 +42,6 @@ class Address:
 
     def fits(self, text: Text) -> bool:
         """Whether it is within the limits that Apprise knows for the service."""
-        from apprise import NotifyFormat
-        from apprise.conversion import convert_between
-
         if (service := self.service) is None:
             return True
         content = text.body
@@ -59,8 +60,6 @@ class Address:
 
     def send(self, text: Text) -> bool:
         """Whether the service took it."""
-        import apprise
-
         if self.service is None:
             return False
         taken = threading.Event()
@@ -124,8 +123,6 @@ def send(channel: str, title: str, body: str) -> str | None:
 
 def _services(url: str) -> list[Any]:
     """Apprise's plugin for each recipient in that address; none if it does not know the address."""
-    import apprise
-
     logging.getLogger("apprise").propagate = False
     # With a timeout, Apprise sends from one small pool, which a few hanging services would fill.
     asset = apprise.AppriseAsset(app_id="Stationwatch", app_desc="Stationwatch", service_timeout=0)

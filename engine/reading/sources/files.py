@@ -10,8 +10,10 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, BinaryIO, cast
+lazy import gzip
 
 import polars as pl
+lazy import charset_normalizer
 
 from engine import words
 from engine.errors import ReadError
@@ -19,6 +21,7 @@ from engine.reading import bounds
 from engine.reading.layout import Options
 from engine.reading.sources.opened import Opened
 from engine.reading.text.blocks import size_of
+lazy from engine.reading.sources.workbook import sheet_as_text
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".gz", ".zip", ".xlsx", ".xlsm", ".parquet")
 HIDDEN = (".", "~$")  # starts of names; the second is that of an open workbook's lock
@@ -64,14 +67,10 @@ def opened(item: Path | Upload, options: Options, sheet: str | None) -> Iterator
                 pipe, file = file, scratch()
                 shutil.copyfileobj(pipe, file)
             if _starts(file, b"\x1f\x8b"):
-                import gzip
-
                 file = unpacked(cast(IO[bytes], gzip.open(file)), size_of(file), scratch())  # noqa: SIM115
             if _starts(file, b"PK\x03\x04"):
                 archive = stack.enter_context(zipfile.ZipFile(file))
                 if "xl/workbook.xml" in archive.namelist():
-                    from engine.reading.sources.workbook import sheet_as_text
-
                     yield sheet_as_text(file, archive, options.sheet, sheet, scratch())
                     return
                 file = unpacked(_only_member(archive), size_of(file), scratch())
@@ -146,8 +145,6 @@ def _as_utf8(file: BinaryIO, chosen: str | None, out: BinaryIO) -> Opened:
 
 
 def encoding_of(head: bytes) -> str:
-    import charset_normalizer
-
     best = charset_normalizer.from_bytes(
         head, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0
     ).best()

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+lazy import pandas as pd
 
 from engine.errors import ReadError
 from engine.reading import bounds
@@ -38,8 +39,6 @@ def as_matrix(data: Any) -> tuple[Floats, list[str]]:
 
 def _from_pandas(data: Any) -> pl.DataFrame:
     """A pandas frame in polars; an index that carries a name or times becomes a column."""
-    import pandas as pd
-
     if any(data.index.names) or isinstance(data.index, pd.DatetimeIndex | pd.PeriodIndex):
         levels = [name or "time" for name in data.index.names]
         data = data.reset_index(names=levels, allow_duplicates=True)

@@ -3,6 +3,8 @@
 import warnings
 
 import numpy as np
+lazy from sklearn.decomposition import FactorAnalysis
+lazy from sklearn.exceptions import ConvergenceWarning
 
 from engine.stats import special
 from engine.stats.arrays import Floats
@@ -20,9 +22,6 @@ def most_factors(p: int) -> int:
 @one_thread()
 def fit(correlation: Floats, k: int) -> tuple[Floats, Floats]:
     """Loadings (p, k) and uniquenesses (p,)."""
-    from sklearn.decomposition import FactorAnalysis
-    from sklearn.exceptions import ConvergenceWarning
-
     p, axes = len(correlation), axes_from(np.zeros(len(correlation)), correlation)
     root = (axes.loadings * np.sqrt(axes.variances * p)).T  # ±root has exactly this covariance
     start = (1 - k / (2 * p)) / (axes.loadings**2 @ (1 / np.maximum(axes.variances, 1e-6)))

@@ -7,6 +7,7 @@ are too few rows for long batches; it is widened by what an AR(1) series would l
 from collections.abc import Sequence
 
 import numpy as np
+lazy from scipy import sparse
 
 from engine.stats import special
 from engine.stats.arrays import Floats, Ints
@@ -42,8 +43,6 @@ def side_by_side(x: Floats, y: Ints, wanted: int) -> list[Floats] | None:
     count = min(int(np.count_nonzero(np.diff(y))) // (2 * len(sizes)), _MOST_STRETCHES)
     if count < wanted or (len(sizes) > 2 and sizes.max() > 2 * sizes.min()):
         return None
-    from scipy import sparse
-
     n, k = len(x), len(sizes)
     edges = np.linspace(0, n, count + 1).astype(int)
     cell = y * count + np.repeat(np.arange(count), np.diff(edges))

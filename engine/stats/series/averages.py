@@ -1,6 +1,7 @@
 """Exponential moving averages that go on from batch to batch."""
 
 import numpy as np
+lazy from scipy.signal import lfilter
 
 from engine.stats.arrays import Floats
 
@@ -10,8 +11,6 @@ def smoothed(x: Floats, span: float, before: Floats) -> Floats:
 
     scipy's filter is slow to import, but is the only one that is quick on many short pieces.
     """
-    from scipy.signal import lfilter
-
     weight = 2 / (span + 1)
     later = lfilter([weight], [1, weight - 1], x, axis=0, zi=(1 - weight) * before[None])[0]
     return np.vstack([before, later])

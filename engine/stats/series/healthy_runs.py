@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+lazy from scipy import stats
 
 from engine.stats.arrays import Floats
 from engine.stats.series.order import autocorrelation_time
@@ -19,8 +20,6 @@ def estimation_errors(
 
     Both are (count, p): the error of the mean, and the eigenvalues of the estimated precision.
     """
-    from scipy import stats
-
     if rows is None:
         return np.zeros((count, p)), np.ones((count, p))
     draws, dof = int(np.clip(_EIGEN_FLOPS / p**3, 1, count)), max(rows - 1, p)

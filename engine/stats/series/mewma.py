@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+lazy from scipy import optimize, stats
 
 from engine.stats.arrays import Floats
 from engine.stats.limits.run_length import limit_for, paths_for
@@ -23,8 +24,6 @@ def statistic(average: Floats, weight: float, *, exact_start: bool) -> Floats:
 
 def run_length(limit: float, p: int, weight: float) -> float:
     """The in-control average with known parameters, by Rigdon's (1995) integral equation."""
-    from scipy import stats
-
     reach = np.sqrt(limit / (weight * (2 - weight)))
     nodes, weights = np.polynomial.legendre.leggauss(max(_NODES, int(3 * reach)))
     r, weights = reach * (nodes + 1) / 2, reach * weights / 2
@@ -35,8 +34,6 @@ def run_length(limit: float, p: int, weight: float) -> float:
 
 def limit(p: int, weight: float, length: float, rows: float | None, *, exact_start: bool) -> float:
     """For an in-control run of `length` on average, with parameters estimated from `rows`."""
-    from scipy import optimize, stats
-
     if rows is None and not exact_start:
         highest = 1.001 * stats.chi2.isf(1 / length, p)
         return optimize.brentq(

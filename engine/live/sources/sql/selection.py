@@ -9,17 +9,15 @@ from engine.live.sources.sql.databases import INSERTION, Database, quoted
 from engine.live.sources.sql.ledger import Block, Key
 from engine.reading.text.header import distinct_names
 from engine.workspace.settings import Source
+lazy from engine.live.sources.sql.postgres import Postgres
+lazy from engine.live.sources.sql.sqlite import Sqlite
 
 EVERY_ROW = 2**62
 
 
 def database_of(source: Source) -> Database:
     if source.kind == "postgres":
-        from engine.live.sources.sql.postgres import Postgres
-
         return Postgres(source.place)
-    from engine.live.sources.sql.sqlite import Sqlite
-
     return Sqlite(source.place)
 
 
