@@ -84,7 +84,7 @@ class Tab(Visitor):
     def sign_in(self, account, label="Sign in"):
         self.page.get_by_role("link", name=label).click()
         self.page.locator("input[name=sub]").first.fill(account)
-        self.page.get_by_role("button", name="Authorize").click()
+        self.page.get_by_role("button", name="Authorize", exact=True).click()
 
     def arrives(self, text):
         self.sees(text)
