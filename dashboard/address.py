@@ -12,10 +12,12 @@ _PARAMETER, _AS_LAST_SEEN = "study", "address as last seen"
 def follow() -> None:
     """Put a study that was just opened into the address, or else open the one that is there.
 
-    A hidden widget holds it, as Streamlit clears any other parameter on a change of page.
+    A hidden widget holds it, as Streamlit clears any other parameter on a change of page. It clears
+    this one too while the browser is still loading that widget, and then it is put back.
     """
     work = current()
-    if work.address != st.session_state.get(_AS_LAST_SEEN, ""):
+    is_cleared = _PARAMETER not in st.query_params
+    if is_cleared or work.address != st.session_state.get(_AS_LAST_SEEN, ""):
         st.session_state[_PARAMETER] = work.address
     address = st.text_input(
         "Address of the study", key=_PARAMETER, bind="query-params", disabled=True

@@ -158,6 +158,20 @@ def test_back_leaves_a_page_and_the_study_stays_in_the_address(visitor):
     visitor.sees("In control")
 
 
+def test_the_study_stays_in_the_address_on_a_page_change_while_scripts_still_load(visitor):
+    visitor.sample("gauges")
+    study, held = visitor.page.url.partition("?")[2], []
+    visitor.page.route("**/TextInput.*.js", lambda route: held.append(route))
+    visitor.page.reload()
+    visitor.sees("In control")
+    visitor.page.get_by_test_id("stSidebarNav").get_by_role("link", name="Components").click()
+    visitor.page.wait_for_url("**/components*")
+    [script] = held
+    script.continue_()
+    visitor.settle()
+    assert visitor.page.url.endswith(f"/components?{study}")
+
+
 def test_a_copy_keeps_its_own_open_tab(visitor):
     visitor.sample("gauges")
     visitor.tab("Scores")
