@@ -81,7 +81,7 @@ def test_files_go_up_and_come_down_for_their_owner_alone(browser, url, root):
     tab.sees("simulated_gauges.csv")
     newcomer = Tab(browser, f"{url}/auth/login", tab.context)
     newcomer.page.locator("input[name=sub]").first.fill(OTHER)
-    newcomer.page.get_by_role("button", name="Authorize").click()
+    newcomer.page.get_by_role("button", name="Authorize", exact=True).click()
     expect(tab.page.get_by_test_id("stSidebar")).to_contain_text(OTHER)
     tab.settle()
     assert "simulated_gauges" not in tab.page.content()
