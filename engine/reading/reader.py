@@ -149,7 +149,7 @@ def _items(data: Data) -> list[Item]:
         return [data]
     if isinstance(data, str | os.PathLike):
         path = Path(data).expanduser()
-        if not os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on an overlong name)
+        if not path.is_dir():
             return [path]
         if files := files_under(path):
             return list(files)

@@ -83,6 +83,10 @@ class Tab(Visitor):
 
     def sign_in(self, account, label="Sign in"):
         self.page.get_by_role("link", name=label).click()
+        self.authorize(account)
+
+    def authorize(self, account):
+        """On the provider's page."""
         self.page.locator("input[name=sub]").first.fill(account)
         self.page.get_by_role("button", name="Authorize", exact=True).click()
 
