@@ -88,6 +88,17 @@ class Chart:
         """How the stations varied together in the reference, in their own units."""
         return self.follower.usual if self.follower else self.model
 
+    def tied_to(self, station: str) -> list[str]:
+        """The stations that are not judged while that one has no reading."""
+        if station not in self._ties:
+            own = (one for one in self.adjustments if station in one.drivers)
+            self._ties[station] = [name for one in own for name in one.tied_to(station, self.usual)]
+        return self._ties[station]
+
+    @cached_property
+    def _ties(self) -> dict[str, list[str]]:
+        return {}
+
     def implies(self, station: str) -> str | None:
         """What a station's expected value rests on, if that is more than the expectations."""
         said = (adjustment.implies(station) for adjustment in self.adjustments)
@@ -139,7 +150,8 @@ class Chart:
         after, departures = dict(memories), list["Departure"]()
         for adjustment in self.adjustments if len(points) else ():
             found = adjustment.applied(points, self.stations, recalled(adjustment, memories))
-            points, departures = found.points, [*departures, *found.departures]
+            points = self._untied(found.points, adjustment.drivers)
+            departures += found.departures
             if found.memory:
                 after[adjustment.name] = found.memory
         return points, after, departures
@@ -192,6 +204,15 @@ class Chart:
     def describe(self, size: int) -> list[str]:
         lines = [line for check in self.checks for line in check.describe(size)]
         return lines + [line for adjustment in self.adjustments for line in adjustment.describe()]
+
+    def _untied(self, points: Points, drivers: Sequence[str]) -> Points:
+        """With no value where a station is tied to one of the `drivers` that has no reading."""
+        for driver in drivers:
+            absent = np.isnan(points.readings()[:, self.stations.index(driver)])
+            if absent.any() and (tied := self.tied_to(driver)):
+                at = np.array([self.stations.index(name) for name in tied])
+                points = points.moved(at, np.where(absent, np.nan, 0.0)[:, None])
+        return points
 
     def _scores(self, standing: Standing, columns: dict[str, Floats]) -> pl.DataFrame:
         severity, top = pl.Series(standing.severity, nan_to_null=True), pl.Series(standing.top)

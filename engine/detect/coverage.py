@@ -65,7 +65,11 @@ class Coverage:
         chosen = unwatched if spec.stations is None else words.match_names(unwatched, spec.stations)
         for name in unwatched:
             found[name] = "too few readings in the reference" if name in chosen else "not chosen"
-        return found | dict.fromkeys(spec.out_of_service, "out of service")
+        found |= dict.fromkeys(spec.out_of_service, "out of service")
+        for driver in list(found):
+            for name in (name for chart in scheme.charts for name in chart.tied_to(driver)):
+                found.setdefault(name, f"tied to {words.quoted(driver)}")
+        return found
 
     def _blind(self, scores: pl.DataFrame, reasons: pl.Series) -> Blind | None:
         severity = scores["severity"]

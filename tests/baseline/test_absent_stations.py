@@ -82,6 +82,39 @@ def test_a_following_baseline_keeps_its_alpha_without_a_term_of_a_sum(absent):
     assert baseline.score(frame[2_000:].drop(absent))["out_of_control"].mean() < 0.01
 
 
+def with_a_total(seed, noise):
+    """The total is the load and x1; the load also moves x2."""
+    rng = np.random.default_rng(seed)
+    load, x = 50 + 10 * simulated.rows(rng, 4_000, 1, phi=0.9)[:, 0], simulated.rows(rng, 4_000, 5)
+    total = load + x[:, 0] + rng.normal(0, noise, len(x))
+    return simulated.timed(x).with_columns(x2=x[:, 1] + load / 2, load=load, total=total)
+
+
+@pytest.mark.parametrize("follow", [False, True])
+@pytest.mark.parametrize("noise", [0, 0.2])
+def test_a_sum_is_not_judged_without_the_driver_that_is_one_of_its_terms(noise, follow):
+    frame = with_a_total(3, noise)
+    baseline = engine.fit(frame[:2_000], drivers="load", follow=follow, alpha=0.01).without("load")
+    later = frame[2_000:].drop("load")
+    study = engine.Study(baseline, baseline.read(later))
+    assert study.scores["out_of_control"].mean() < 0.02
+    assert "'total' and 'x2' (tied to 'load')" in study.verdict.detail
+    biased = later.with_columns(pl.col("x1") + 8 * (pl.int_range(pl.len()) >= 1_500))
+    assert baseline.events(biased).filter("notable")["suspects"].to_list() == [["x1"]]
+
+
+def test_the_sum_is_judged_again_once_its_driver_is_back():
+    frame, row = with_a_total(3, 0.2), pl.int_range(pl.len())
+    whole = frame[2_000:].with_columns(pl.col("total") + 3 * (row >= 1_500))
+    later = whole.with_columns(pl.when(row >= 1_000).then("load"))
+    baseline = engine.fit(frame[:2_000], drivers="load", follow=False, alpha=0.01)
+    study = engine.Study(baseline, baseline.read(later))
+    red = study.scores["out_of_control"]
+    assert red[:1_000].mean() < 0.02 and red[1_500:].mean() > 0.99
+    assert red[1_500:].equals(baseline.score(whole)["out_of_control"][1_500:])
+    assert "tied to" not in study.verdict.detail
+
+
 def test_the_error_keeps_stations_that_are_out_of_service_already_and_crosses_processes():
     with pytest.raises(engine.AbsentStationsError, match=r"\['x1', 'x2', 'x3'\]") as caught:
         engine.fit(plant(1)).without("x1").score(plant(2).drop("x2", "x3"))

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from engine.control.continuity import cold_rows
+from engine.control.model import Model
 from engine.control.part import Memory, Part
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints
@@ -41,6 +42,15 @@ class Adjustment(Part):
     def implies(self, station: str) -> str | None:
         """For a diagnosis: what "... 50.1" rests on, if it has a say in that station's."""
         return None
+
+    @property
+    def drivers(self) -> tuple[str, ...]:
+        """Those of its stations by which it adjusts the others."""
+        return ()
+
+    def tied_to(self, driver: str, usual: Model) -> list[str]:
+        """The stations that the model of adjusted values cannot judge without one of `drivers`."""
+        return []
 
     def on_scale(self, readings: Floats) -> Floats:
         """Expected readings (n, stations) as their instruments would show them."""

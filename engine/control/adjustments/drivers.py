@@ -9,15 +9,18 @@ import numpy as np
 
 from engine.control.adjustments.adjustment import Adjusted, Adjustment, lately, nothing_lately
 from engine.control.adjustments.bias import Bias
+from engine.control.model import Model
 from engine.control.part import Memory
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints, Mask
+from engine.stats.gaussian.misfit import ill_fitting
 from engine.stats.robust.curves import Basis, trailing
 from engine.stats.series.habits import wrapped
 from engine.stored.records import Count, Number, Positive, Record, require, require_array
 
 LAGS = 3  # the median of so many readings is not moved by a spike
 NEVER = 1e100  # the limit of a driver that may jump as it likes
+_ABSENT = 2.0  # sd of a driver that explains nothing, for which the others get room
 _TELLING = 2.0  # a logarithm of odds; about what one station gives by being 4 sd off, not 1
 _CEILING = 5.5  # robust sd about its curve, past which a driven station is off however often it is
 
@@ -95,9 +98,13 @@ class Drivers(Adjustment):
         return np.inf if lasting else LAGS
 
     @property
+    def drivers(self) -> tuple[str, ...]:
+        return self.stations[: len(self.jumps)]
+
+    @property
     def limits(self) -> dict[str, float]:
         """The `jumps` by driver."""
-        return dict(zip(self.stations, self.jumps.tolist(), strict=False))
+        return dict(zip(self.drivers, self.jumps.tolist(), strict=True))
 
     @property
     def ceilings(self) -> dict[str, float]:
@@ -157,7 +164,7 @@ class Drivers(Adjustment):
         """
         features = np.nan_to_num(self.basis.values(drivers)[0] - self.means, posinf=0, neginf=0)
         doubt = np.where(
-            np.isnan(drivers), 2.0, np.minimum(self.basis.beyond(drivers) + doubt, 1e6)
+            np.isnan(drivers), _ABSENT, np.minimum(self.basis.beyond(drivers) + doubt, 1e6)
         )
         expected, spreads = np.empty((2, len(self.curves), len(drivers)))
         for c, curve in enumerate(self.curves):
@@ -191,9 +198,31 @@ class Drivers(Adjustment):
         return np.transpose(sizes), np.transpose(shown), np.array(list(map(astuple, last)))
 
     def implies(self, station: str) -> str | None:
-        if station in self.stations[: len(self.jumps)]:
+        if station in self.drivers:
             return "its last readings imply"
         return "the drivers imply" if station in self.stations else None
+
+    def tied_to(self, driver: str, usual: Model) -> list[str]:
+        """Room is enough for a station alone, but not for one that others pin down, as the terms
+        of a sum do: the part of a missing driver in it breaks that tie.
+        """
+        p = len(usual.stations)
+        effects, gains = np.zeros(p), np.ones(p)
+        for curve, effect in zip(
+            self.curves, self._effects_of(self.drivers.index(driver)), strict=True
+        ):
+            if curve.station in usual.stations:
+                j = usual.stations.index(curve.station)
+                effects[j], gains[j] = effect, np.hypot(1, _ABSENT * effect / curve.typical)
+        actual = (usual.covariance + np.outer(effects, effects)) / np.outer(gains, gains)
+        return [usual.stations[j] for j in ill_fitting(usual.covariance, actual, effects != 0)]
+
+    def _effects_of(self, k: int) -> Floats:
+        """(curves,) the sd of driver k's part in each; negative where that falls as it rises."""
+        quartiles = np.full((2, len(self.jumps)), np.nan)
+        quartiles[:, k] = self.basis.lows[k] + self.basis.spans[k] * np.array([0.25, 0.75])
+        low, high = self._expected(quartiles, 0.0)[0]
+        return np.copysign([curve.effects[k] for curve in self.curves], high - low)
 
     def validate(self) -> None:
         k, basis = self.jumps.size, self.basis

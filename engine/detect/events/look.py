@@ -102,9 +102,12 @@ class Look:
 
     @cached_property
     def unheeded(self) -> Ints:
-        """The independent stations that are aside, silent or out of service."""
-        stations = {*self.idle, *(spell.tally.station for spell in self.spells)}
-        p = len(self.window.chart.model.stations)
+        """The independent stations that are aside, silent or out of service, or tied to one."""
+        chart, tallies = self.window.chart, [spell.tally for spell in self.spells]
+        stations = {*self.idle, *(tally.station for tally in tallies)}
+        for j in (*self.idle, *(tally.station for tally in tallies if tally.run)):
+            stations.update(map(chart.stations.index, chart.tied_to(chart.stations[j])))
+        p = len(chart.model.stations)
         return np.array(sorted(j for j in stations if 0 <= j < p), dtype=np.int64)
 
     def signs(self, fault: Fault, spell: Spell) -> Signs:
