@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import quote, urlencode
 
+import httpx2
 from authlib.common.urls import add_params_to_uri
 from authlib.integrations.starlette_client import OAuth
 from starlette.middleware.exceptions import ExceptionMiddleware
@@ -180,8 +181,7 @@ class OidcEntrance:
 
 
 def _refusal_for(error: Exception, again: Link) -> Refusal:
-    # By name, as Authlib uses httpx or httpx2, whichever is installed.
-    if any(kind.__name__ == "HTTPError" for kind in type(error).__mro__):
+    if isinstance(error, httpx2.HTTPError):
         return Refusal(
             "The sign-in provider does not answer",
             "Nobody can sign in until it does. Try again in a minute; if this lasts, tell whoever "
