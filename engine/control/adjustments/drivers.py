@@ -13,7 +13,7 @@ from engine.control.model import Model
 from engine.control.part import Memory
 from engine.control.points import Points
 from engine.stats.arrays import Floats, Ints, Mask
-from engine.stats.gaussian.misfit import ill_fitting
+from engine.stats.gaussian.ill_fitting import ill_fitting
 from engine.stats.robust.curves import Basis, trailing
 from engine.stats.series.habits import wrapped
 from engine.stored.records import Count, Number, Positive, Record, require, require_array
